@@ -10,6 +10,7 @@ _HOMES = {
     "write": "io",
     "check": "quality",
     "load": "models.saving",
+    "workers": "models.tasks",
     "Filler": "imputation",
     "fill": "imputation",
     "Forecaster": "forecasting",

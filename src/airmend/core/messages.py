@@ -8,41 +8,53 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 Tracker = Callable[[Collection[Any], str], Iterable[Any]]
+Message = tuple[int, str]  # A logging level, and the text.
+Listener = Callable[[Message], None]
 
 logger = logging.getLogger("airmend")
-_collectors: ContextVar[tuple[tuple[list[str], bool], ...]] = ContextVar("collectors", default=())
+_listener: ContextVar[Listener] = ContextVar("listener", default=lambda said: logger.log(*said))
 _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
 
 
 def note(text: str) -> None:
     """Say what was recognised, assumed or done. Python callers see it if they log at INFO."""
-    _say(logging.INFO, text)
+    tell((logging.INFO, text))
 
 
 def warn(text: str) -> None:
     """Say something that a user must not miss. Python callers see it on standard error."""
-    _say(logging.WARNING, text)
+    tell((logging.WARNING, text))
 
 
-def _say(level: int, text: str) -> None:
-    for collected, shown in _collectors.get():
-        if text in collected:
-            return
-        collected.append(text)
-        if not shown:
-            return
-    logger.log(level, text)
+def tell(message: Message) -> None:
+    """Pass on a note or a warning."""
+    _listener.get()(message)
+
+
+@contextmanager
+def heard_by(listener: Listener) -> Iterator[None]:
+    """Send a block's notes and warnings to `listener`, and nowhere else."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 @contextmanager
 def collected_notes(shown: bool = False) -> Iterator[list[str]]:
     """Yield a block's notes and warnings as a list without repeats; hide them unless `shown`."""
     collected: list[str] = []
-    token = _collectors.set(((collected, shown), *_collectors.get()))
-    try:
+    outer = _listener.get()
+
+    def collect(message: Message) -> None:
+        if message[1] not in collected:
+            collected.append(message[1])
+            if shown:
+                outer(message)
+
+    with heard_by(collect):
         yield collected
-    finally:
-        _collectors.reset(token)
 
 
 def progress(items: Collection[T], label: str) -> Iterable[T]:

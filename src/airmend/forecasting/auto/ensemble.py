@@ -7,7 +7,6 @@ lead. New forecasts average the folds' learners, so nothing is trained twice.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,8 +19,7 @@ from airmend.forecasting.auto.regression import apply_effects, fit_effects
 from airmend.forecasting.auto.sampling import Lesson
 from airmend.models.boosting import Trees
 from airmend.models.saving import Stored
-
-Mapper = Callable[[Callable, Iterable], Iterable]
+from airmend.models.tasks import run_tasks
 
 _HALF_LIFE_DAYS = 550  # Of a row's weight for the trees and the networks.
 _TRUST = np.array([1.0, 0.3, 0.5])  # In regression, trees and networks, before the evidence.
@@ -69,7 +67,6 @@ class Ensemble(Stored):
         hours: Floats,
         effort: float,
         seed: int,
-        mapper: Mapper,
     ) -> Ensemble:
         """Train for leads that lie so many `hours` ahead. `effort` scales the correctors' work."""
         prepare = Inputs.fit(features, matrix, hours, lesson.days)
@@ -97,7 +94,7 @@ class Ensemble(Stored):
             network = Perceptron.fit(wide, left, recent, rows, noise=noise, steps=steps, rng=rng)
             return trees, network
 
-        trees, networks = zip(*mapper(train, range(len(effects))), strict=True)
+        trees, networks = zip(*run_tasks(train, range(len(effects)), "threads"), strict=True)
         fitted = cls(prepare, effects, list(trees), list(networks), np.empty(0))
         # Held-out weeks cannot show how a corrector fails in a season that it has never seen.
         seen = min(lesson.days / _SEASONED_DAYS * (3 if informed else 1), 1)

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from math import prod
 from numbers import Real
 
 import numpy as np
-from joblib import Parallel, delayed
-from joblib.parallel import get_active_backend
 
 from airmend.core.arrays import Floats, Ints
 from airmend.core.errors import InputError
 from airmend.core.grid import Grid
-from airmend.core.messages import progress
 from airmend.core.options import DAY, HOUR
 from airmend.forecasting.auto import seasons
 from airmend.forecasting.auto.ensemble import Ensemble
@@ -26,6 +22,7 @@ from airmend.forecasting.auto.surroundings import Supply, Surroundings, variatio
 from airmend.forecasting.method import Task, times_after
 from airmend.models.features import any_present
 from airmend.models.saving import Stored
+from airmend.models.tasks import run_tasks
 from airmend.models.threads import one_blas_thread
 
 _ROWS, _ROWS_IN_ALL = 100_000, 240_000  # For one target, and for all of them.
@@ -73,9 +70,7 @@ class Auto(Stored):
             )
             # Threads share out the targets or, if there is only one, its folds.
             learn = partial(self._learn, history, surroundings, origins)
-            results = _threaded(learn, task.targets, together=len(task.targets) > 1)
-            learned = [next(results) for _ in progress(task.targets, "Training the forecaster")]
-            next(results, None)
+            learned = list(run_tasks(learn, task.targets, "threads", "Training the forecaster"))
         self.targets_ = [target for target, _, _ in learned]
         self.ensembles_ = [ensemble for _, ensemble, _ in learned]
         return np.stack([held_out for _, _, held_out in learned], axis=3)
@@ -136,9 +131,8 @@ class Auto(Stored):
         lesson = lesson_of(record, rows, now, cells, folds)
         hours = np.arange(1, self.near_ + 1) * (history.step / HOUR)
         effort = self.effort * min(lesson.days / _FULL_EFFORT_DAYS * (3 if task.known else 1), 1)
-        mapper = partial(_threaded, together=len(task.targets) == 1)
         matrix, untaught = np.split(rows.matrix, [count])
-        ensemble = Ensemble.fit(rows.features, matrix, lesson, hours, effort, task.seed, mapper)
+        ensemble = Ensemble.fit(rows.features, matrix, lesson, hours, effort, task.seed)
 
         added = ensemble.predict(untaught, trial.lead, folds.of(pool[trial.origin]))
         which = np.searchsorted(origins, pool[trial.origin])
@@ -220,9 +214,3 @@ def _near(
         for name, part in ensemble.explain(rows.matrix, cells.lead).items():
             parts[name] = rows.start.get(name, 0.0) + rows.scale * part
     return parts
-
-
-def _threaded(work: Callable, items: Iterable, together: bool) -> Iterator:
-    """Map, if `together` on as many threads as `joblib.parallel_config` allows."""
-    threads = (get_active_backend()[1] or -1) if together else 1
-    return Parallel(threads, backend="threading", return_as="generator")(map(delayed(work), items))

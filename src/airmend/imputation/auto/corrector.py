@@ -12,10 +12,10 @@ from airmend.core.arrays import Floats
 from airmend.imputation.auto.features import Rows
 from airmend.imputation.auto.gate import Gate
 from airmend.imputation.auto.series import deviation
-from airmend.imputation.auto.tasks import each
 from airmend.models.boosting import Trees
 from airmend.models.features import mean_present
 from airmend.models.saving import Stored
+from airmend.models.tasks import each
 
 _TREES: dict[str, Any] = {
     "objective": "huber",
@@ -76,15 +76,16 @@ class Corrector(Stored):
         self.trust = 0.3 + 0.35 * fullness
         rounds = round(_ROUNDS * (1 + fullness) / 2)
 
-        def train_gate(rng: Generator) -> None:
-            self.gate = Gate.fit(*self._inputs(features, rows), target, weight, rng)
+        def train_gate(rng: Generator) -> Any:
+            return Gate.fit(*self._inputs(features, rows), target, weight, rng)
 
-        def train_trees(rng: Generator) -> None:
+        def train_trees(rng: Generator) -> Any:
             table = np.column_stack([features, rows.station.astype(np.float32)])
             seed = int(rng.integers(2**31))
-            self.trees = Trees.fit(table, target, weight=weight, rounds=rounds, seed=seed, **_TREES)
+            return Trees.fit(table, target, weight=weight, rounds=rounds, seed=seed, **_TREES)
 
-        each(lambda train, rng: train(rng), [train_gate, train_trees], rng, "threads")
+        learners = [train_gate, train_trees]
+        self.gate, self.trees = each(lambda train, rng: train(rng), learners, rng, "threads")
         return self
 
     def predict(self, rows: Rows) -> tuple[Floats, Floats]:

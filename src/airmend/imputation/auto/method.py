@@ -24,12 +24,12 @@ from airmend.imputation.auto.part import Part, take_stations
 from airmend.imputation.auto.partition import Group, partition
 from airmend.imputation.auto.relatives import rank_relatives
 from airmend.imputation.auto.scales import POWER, Scale
-from airmend.imputation.auto.tasks import Workers, each
 from airmend.imputation.gaps import thin_series
 from airmend.imputation.linear import interpolate
 from airmend.imputation.method import Estimate
 from airmend.models.features import fallback
 from airmend.models.saving import Stored
+from airmend.models.tasks import Workers, each
 from airmend.models.threads import one_blas_thread
 
 _ROWS = 110_000  # To train on, for a lone target. Several targets have half as many each.

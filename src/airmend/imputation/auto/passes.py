@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from airmend.core.arrays import Floats
 from airmend.imputation.auto.posterior import Autoregression, Posterior
-from airmend.imputation.auto.tasks import Workers, each
+from airmend.models.tasks import Workers, each
 
 LONGEST_STRETCH = 2_200  # Steps. It bounds the memory of a pass.
 

@@ -1,0 +1,126 @@
+"""Running tasks on a Dask cluster."""
+
+from __future__ import annotations
+
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from airmend.core.errors import InputError, counted, listed
+from airmend.core.messages import note, warn
+
+try:
+    import cloudpickle
+    import dask
+    import distributed
+except ImportError as error:
+    raise InputError(
+        '--scheduler needs the dask extra. In the airmend folder, run: pip install ".[dask]"'
+    ) from error
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_ANSWER_SECONDS = 4  # For the scheduler to answer, and again for it to have a worker.
+_REPLACEMENT_SECONDS = 60  # For a worker to appear, once all have gone.
+_NUMERICAL = ("numpy", "scipy", "pandas", "scikit-learn", "lightgbm")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A connection to a scheduler whose workers can run airmend."""
+
+    client: distributed.Client
+    address: str
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Yield `work(item)` in order, with only a few tasks for each thread under way.
+
+        Data go as the arguments of tasks, and are never scattered. The scheduler therefore keeps
+        them, and can repeat whatever a lost worker was doing.
+        """
+
+        def call(work: bytes, item: bytes) -> Any:  # Sent whole: the scheduler needs no airmend.
+            return pickle.loads(work)(pickle.loads(item))
+
+        under_way: deque[distributed.Future] = deque()
+        try:
+            most = 4 * max(sum(self.client.nthreads().values()), 1)
+            shared = self.client.submit(bytes, cloudpickle.dumps(work), pure=False)
+            for item in items:
+                under_way.append(
+                    self.client.submit(call, shared, cloudpickle.dumps(item), pure=False)
+                )
+                if len(under_way) > most:
+                    yield self._result(under_way.popleft())
+            while under_way:
+                yield self._result(under_way.popleft())
+        except distributed.KilledWorker as error:
+            raise InputError(
+                f"A task killed several workers of {self.address}, most likely for want of "
+                "memory. Give each more, or fewer threads."
+            ) from error
+        except (CancelledError, ConnectionError, distributed.comm.CommClosedError) as error:
+            raise InputError(f"Lost the Dask scheduler at {self.address}.") from error
+
+    def _result(self, future: distributed.Future) -> Any:
+        while not future.done():
+            try:
+                distributed.wait(future, timeout=_ANSWER_SECONDS)
+            except TimeoutError:
+                self._require_worker(_REPLACEMENT_SECONDS)
+        return future.result()
+
+    def _require_worker(self, seconds: float) -> None:
+        try:
+            self.client.wait_for_workers(1, timeout=seconds)
+        except TimeoutError:
+            raise InputError(
+                f"The Dask scheduler at {self.address} has no workers. "
+                f"Start some with: dask worker {self.address}"
+            ) from None
+
+    def _require_same_software(self) -> None:
+        def installed(names: Iterable[str]) -> dict[str, str | None]:  # Runs without airmend.
+            from importlib.metadata import distributions
+
+            return {n: next((d.version for d in distributions(name=n)), None) for n in names}
+
+        names = ("airmend", *_NUMERICAL)
+        ours, workers = installed(names), self.client.run(installed, names)
+        for worker, theirs in workers.items():
+            if theirs["airmend"] != ours["airmend"]:
+                has = f"has airmend {theirs['airmend']}" if theirs["airmend"] else "lacks airmend"
+                raise InputError(
+                    f"The Dask worker at {worker} {has}. "
+                    f"Install airmend {ours['airmend']} on every worker."
+                )
+        if other := [n for n in _NUMERICAL if any(v[n] != ours[n] for v in workers.values())]:
+            warn(f"Workers have other versions of {listed(other)}, so results may differ.")
+        note(f"Using {counted(len(workers), 'Dask worker')} at {self.address}.")
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    """Connect for the length of a block, or say within seconds why that cannot be done."""
+    if not (isinstance(address, str) and address.strip()):  # Dask would start a cluster itself.
+        raise InputError(f"scheduler must be an address such as tcp://host:8786, not {address!r}.")
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+        try:
+            client = distributed.Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {address}. Check the address, which looks like "
+                "tcp://host:8786, and that `dask scheduler` is running."
+            ) from error
+        try:
+            cluster = Cluster(client, address)
+            cluster._require_worker(_ANSWER_SECONDS)
+            cluster._require_same_software()
+            yield cluster
+        finally:
+            client.close()
