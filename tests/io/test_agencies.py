@@ -481,3 +481,37 @@ def test_aqistudy_months_after_a_spreadsheet(save, read):
 def test_epa_correction_turns_at_the_published_concentrations():
     """Barkjohn et al. (2022) use the line up to 300 µg/m³, and the parabola from 400."""
     assert list(epa_formula(np.array([570.0, 611.0]), np.full(2, 50.0))) == near(300, 400)
+
+
+def test_epa_daily_summaries_count_each_monitor_once_and_keep_events(save, read, notes):
+    header = "State Code,County Code,Site Num,Date Local,Local Site Name,City Name,Parameter Name,"
+    header += "Parameter Code,POC,Sample Duration,Event Type,Observation Percent,Arithmetic Mean,"
+    header += "1st Max Value,Units of Measure"
+    mass, ppm = "Micrograms/cubic meter (LC)", "Parts per million"
+    rows = [
+        f"88101,1,24 HOUR,Included,100.0,60.0,60,{mass}",
+        f"88101,1,24 HOUR,Included,100.0,60.0,60,{mass}",  # For another standard
+        f"88101,3,1 HOUR,Included,100.0,70.04,99,{mass}",
+        f"88101,3,24-HR BLK AVG,Excluded,100.0,9.0,9,{mass}",
+        f"88101,3,24-HR BLK AVG,Included,100.0,70.0,70,{mass}",
+        f"44201,1,8-HR RUN AVG BEGIN HOUR,None,100.0,0.03,0.05,{ppm}",
+        f"42101,1,1 HOUR,None,100.0,1,3,{ppm}",
+        f"42101,1,8-HR RUN AVG END HOUR,None,100.0,1.1,2,{ppm}",
+        "42602,1,1 HOUR,None,50.0,4,10,Parts per billion",
+    ]
+    table = read(
+        save("\n".join([header, *(f"6,1,7,2020-09-09,Hill,Town,x,{row}" for row in rows)]))
+    )
+    day = {name: values[0] for name, values in table.items() if len(values) == 1}
+    assert day == {
+        "time": "2020-09-09 00:00",
+        "station": "060010007",
+        "station_name": "Hill",
+        "pm25": 65,
+        "co": 1.164,
+        "o3_max8h": 99.767,
+        "co_max1h": 3.493,
+        "co_max8h": 2.329,
+        "no2_max1h": 19.125,
+    }
+    assert "means of under 75% of a day left out (1)" in notes[0]

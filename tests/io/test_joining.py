@@ -196,3 +196,13 @@ def test_no_code_is_averaged_in_but_a_ceiling_in_an_episode_is(read, notes):
     assert read(smog, step="4h")["pm25"] == [800]
     city = [series("B", pm25=[10, 985, 10, 10]), series("C", pm25=20)]
     assert read(city, city_mean=True)["pm25"] == [15, 20, 15, 15]
+
+
+def test_a_list_of_stations_gives_no_place_that_is_in_doubt(read, notes):
+    listing = pd.DataFrame(
+        {"station": ["70", "7.0", "1-12", "01", "001"], "lat": range(5), "lon": 0}
+    )
+    data = [series(name, periods=1, pm25=1) for name in ("007", "1", "11-2", "70")]
+    assert read(data, stations=listing)["lat"] == [1, None, None, 0]
+    assert "no coordinates for 1, 11-2" in notes[-1]
+    assert read(data, station="7.0")["station"] == ["007"]

@@ -337,3 +337,21 @@ def test_stations_side_by_side_share_a_column_of_weather(save, read):
 def test_codes_are_not_converted_into_possible_readings(save, read):
     table = read(save("date,SO2 (ppb),Temp (F),Pressure (Pa)\n2024-01-01,9999,-99,99999\n"))
     assert (table["so2"], table["temp"], table["pres"]) == ([9999], [-99], [999.99])
+
+
+@pytest.mark.parametrize(("header", "unit"), [("no2", {"no2": "ppb"}), ("NO2 (ppb)", None)])
+@pytest.mark.parametrize("ending", [".csv", ".parquet"])
+def test_bounds_and_rejected_readings_are_converted_with_their_variable(
+    tmp_path, read, header, unit, ending
+):
+    beside = {"no2_lo": 1.0, "no2_hi": 100, "no2_raw": -999.0, "no2_q10": 2.0, "no2_count": 24}
+    table = pd.DataFrame({"time": ["2024-01-01"], "station": "A", header: 10.0} | beside)
+    airmend.write(table.assign(no2_flag="replaced"), tmp_path / f"filled{ending}")
+    table = read(tmp_path / f"filled{ending}", unit=unit)
+    assert [table[name][0] for name in ("no2", *beside)] == [19.125, 1.913, 191.25, -999, 3.825, 24]
+
+
+def test_daily_maxima_take_the_unit_given_to_their_pollutant_unless_they_name_one(save, read):
+    path = save("date,no2_max1h,O3,O3 max 8h (ppm)\n2024-01-01,10,10,0.1\n")
+    table = read(path, unit={"no2": "ppb", "o3": "ppb"})
+    assert [table[name][0] for name in ("no2_max1h", "o3", "o3_max8h")] == [19.125, 19.953, 199.534]

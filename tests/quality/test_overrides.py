@@ -6,6 +6,7 @@ import pytest
 
 import airmend
 from airmend import InputError
+from airmend.quality import overrides_for
 
 
 @pytest.fixture
@@ -124,6 +125,21 @@ def test_a_station_that_the_data_lack_is_reported(checked, caplog):
         found = checked("station,variable,action\nSouth,no2,reject\nNorth,pm25,keep\n")
     assert found["station"].tolist() == ["001"]
     assert "overrides for South match no station" in caplog.text
+
+
+def test_rows_for_a_piece_of_a_network_mean_what_they_did_in_the_whole(data, tmp_path):
+    rows = ["1,no2,01/03/2024,01/03/2024", "north,,03/03/2024 20:00,13/03/2024", "South,,,"]
+    rows += ["*,no2,02/03/2024,02/03/2024 00:00"]
+    path = tmp_path / "overrides.csv"
+    path.write_text("station,variable,start,end,action\n" + "".join(f"{r},reject\n" for r in rows))
+    whole, spelt = airmend.check(data, path), overrides_for(path, ["001", "North"])
+    assert spelt["station"].tolist() == ["001", "North", ""]
+    pieces = [
+        airmend.check(piece, spelt[spelt["station"].isin([name, ""])])
+        for name, piece in data.groupby("station")
+    ]
+    pd.testing.assert_frame_equal(pd.concat(pieces, ignore_index=True), whole)
+    assert (whole["rule"] == "override").sum() == 24 + 8 + 2
 
 
 def test_fill_obeys_the_overrides(data):

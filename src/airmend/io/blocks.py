@@ -156,16 +156,16 @@ def find_blocks(sheet: Sheet, time_keys: Collection[str] = ()) -> list[Block]:
     if sheet.frame is not None:
         return [_frame_block(sheet, sheet.frame)]
     first, at = _header_place(sheet.head, time_keys)
-    label = sheet.head[first][at].strip()
     starts = [first]
-    if parse_header(label).role in _DATED:
+    if parse_header(sheet.head[first][at].strip()).role in _DATED:
         again = pc.indices_nonzero(pc.equal(sheet.columns[at], sheet.head[first][at]))
         starts += [row for row in again.to_pylist() if row > first]
     ends = [*starts[1:], len(sheet.columns[0])]
     blocks = []
     for start, end, before in zip(starts, ends, [None, *starts[:-1]], strict=True):
-        top = 0 if before is None else max(before + 1, start - _MOST_BETWEEN)
-        above = [row for row in _rows(sheet, top, start) if not (before and is_date(row[at]))]
+        above = _rows(sheet, 0 if before is None else max(before + 1, start - _MOST_BETWEEN), start)
+        if before is not None:  # Some are the last readings of the table before.
+            above = [row for row in above if not is_date(row[at])]
         blocks.append(text_block(sheet, start, end, above, dated=at))
     return blocks
 

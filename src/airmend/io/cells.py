@@ -53,7 +53,7 @@ def cast_or_none(cells: Cells, kind: pa.DataType) -> np.ndarray | None:
             piece = slice(start, start + MANY_ROWS)
             values[piece] = cells[piece].cast(kind, safe=False).to_numpy()
 
-        in_threads(cast, range(0, len(cells), MANY_ROWS))
+        list(in_threads(cast, range(0, len(cells), MANY_ROWS)))
         return values
     except pa.ArrowException:
         return None

@@ -15,12 +15,10 @@ from airmend.core.variables import UTC_OFFSET
 from airmend.io.repeats import ORIGIN
 from airmend.io.stamps import as_duration
 
-Zone = tzinfo
-
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([-+]?)(\d\d?(?:\.\d+)?)(?::?(\d\d))?")
 
 
-def parse_zone(value: str | float | tzinfo) -> Zone:
+def parse_zone(value: str | float | tzinfo) -> tzinfo:
     """Read a zone's name, or an offset such as +05:30 or -8."""
     if isinstance(value, tzinfo):
         return value
@@ -40,7 +38,7 @@ def parse_zone(value: str | float | tzinfo) -> Zone:
     )
 
 
-def standard_offset(zone: Zone, moment: pd.Timestamp) -> float:
+def standard_offset(zone: tzinfo, moment: pd.Timestamp) -> float:
     """A zone's hours ahead of UTC without daylight saving, in the year up to a moment."""
     year = min(max(moment.year, 1902), 9000)
     end = datetime(year, moment.month, min(moment.day, 28), tzinfo=UTC)
@@ -63,7 +61,7 @@ def is_daily(table: pd.DataFrame) -> bool:
     return all((part == part.astype("M8[D]")).all() for part in (times[:50], times))
 
 
-def civil_offsets(table: pd.DataFrame, zone: Zone) -> Floats | None:
+def civil_offsets(table: pd.DataFrame, zone: tzinfo) -> Floats | None:
     """The offset of each stamp if they follow the zone's daylight saving; None if they cannot.
 
     A stamp in the hour that the spring change skips proves a clock that does not change. Of the
@@ -98,7 +96,8 @@ def on_standard_time(table: pd.DataFrame) -> pd.DataFrame:
 
 def offsets_of(table: pd.DataFrame) -> set[float]:
     """The known clocks of a table."""
-    return set(table[UTC_OFFSET].dropna().unique()) if UTC_OFFSET in table else set()
+    offsets = table[UTC_OFFSET].unique() if UTC_OFFSET in table else ()
+    return {each for each in offsets if pd.notna(each)}
 
 
 def unknown_clock(utc: str, other: str) -> InputError:
@@ -115,8 +114,7 @@ def align_clock(table: pd.DataFrame, utc_offset: float | None) -> pd.DataFrame:
     Two clocks of which one is unknown are taken to be the same, unless the other is UTC.
     """
     own = offsets_of(table)
-    unknown = utc_offset is None or np.isnan(utc_offset)
-    if own and utc_offset is not None and not unknown:
+    if own and utc_offset is not None and not np.isnan(utc_offset):
         return moved(table, utc_offset)
     if own == {0} and not is_daily(table):
         raise unknown_clock("One source", "the history")

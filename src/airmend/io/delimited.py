@@ -16,7 +16,7 @@ from airmend.io.limits import MOST_COLUMNS, require_shape
 
 HEAD_ROWS = 100  # The header must be among these.
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp949", "gb18030", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp949", "gb18030", "cp1252"]
 _DETECTION_BYTES = 1 << 25
 _SEPARATORS = "\t;|,"  # A tie goes to the earlier, since a comma may be a decimal mark.
 _HEAD_BYTES = 1 << 21
@@ -25,14 +25,15 @@ _HEAD_BYTES = 1 << 21
 def split_text(place: str, raw: bytes) -> tuple[list[list[str]], list[Cells], str]:
     """The first rows as they are written, all rows as columns of text, and the separator."""
     data = _as_utf8(place, raw)
-    opening = data[:_HEAD_BYTES].decode(errors="ignore")
-    if opening.lstrip()[:1] in tuple("<{["):
+    opening = data[:_HEAD_BYTES]
+    if re.match(rb"\s*[<{[]", opening):
         raise InputError(f"{place} is a web page, XML or JSON. Save it as CSV or xlsx.")
-    lines = list(islice(io.StringIO(opening, newline=""), HEAD_ROWS))
+    text = io.TextIOWrapper(io.BytesIO(opening), "utf-8", errors="ignore", newline="")
+    lines = list(islice(text, HEAD_ROWS))
     widest = max(line.count(mark) for line in lines or [""] for mark in _SEPARATORS)
     require_shape(place, 1, widest + 1 if widest >= MOST_COLUMNS else 1)
     separator = max(_SEPARATORS, key=lambda mark: _agreement(_rows(place, lines, mark)))
-    if f'{separator} "' in opening:
+    if f'{separator} "'.encode() in opening:  # Arrow sees no quote after a space.
         quoted = rb'("(?:[^"]|"")*")'
         data = re.sub(quoted + rb'|(?<=[,;|\t]) +(?=")', rb"\1", data)
     head = _rows(place, lines, separator)
@@ -46,8 +47,8 @@ def _as_utf8(place: str, raw: bytes) -> bytes:
     from chardet import detect
 
     encoding = detect(raw, max_bytes=_DETECTION_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    try:
-        return raw if encoding == "utf-8" else raw.decode(encoding or "").encode()
+    try:  # Arrow checks UTF-8 to the end of the file.
+        return raw if encoding in ("ascii", "utf-8") else raw.decode(encoding or "").encode()
     except (LookupError, UnicodeError):
         raise _not_text(place) from None
 

@@ -13,13 +13,15 @@ from airmend.core.messages import note, progress, warn
 from airmend.core.variables import MODEL_SUFFIX
 from airmend.io.blocks import Account, Block, NoTableError, find_blocks
 from airmend.io.formats import open_meteo, own, recognise
-from airmend.io.headers import TIMING, fold, variables_in
+from airmend.io.headers import TIMING, variables_in
 from airmend.io.joins import MODEL, SOURCE, has_air, is_model
+from airmend.io.names import loosely
 from airmend.io.options import Options
 from airmend.io.pipeline import Part, read_block
 from airmend.io.repeats import UNNAMED
 from airmend.io.roles import is_own
-from airmend.io.sheets import open_sheets
+from airmend.io.sheets import Sheet, open_sheets
+from airmend.io.threads import in_threads
 
 _MODEL_NAME = re.compile(
     r"(?i)(?<![a-z])(cmaq|camx|chimere|wrf.?chem|geos.?chem|geos.?cf|cams(?![ _-]?\d{1,3}(?!\d)))"
@@ -41,8 +43,9 @@ def gather(
     accounts: dict[str, Account] = defaultdict(Account)
     files: dict[str, list[Path]] = defaultdict(list)
     parts = []
-    for source in progress(sources, "Reading") if len(sources) >= _FILES_FOR_A_BAR else sources:
-        found = list(_parts(source, options, accounts))
+    shown = progress(sources, "Reading") if len(sources) >= _FILES_FOR_A_BAR else sources
+    for source, sheets in zip(shown, in_threads(open_sheets, sources), strict=True):
+        found = list(_parts(sheets, options, accounts))
         is_file = isinstance(source, Path)
         for part in found:
             declared = is_file and source.resolve() in modelled
@@ -59,10 +62,7 @@ def gather(
     return parts
 
 
-def _parts(
-    source: Path | pd.DataFrame, options: Options, accounts: dict[str, Account]
-) -> Iterator[Part]:
-    sheets = open_sheets(source)
+def _parts(sheets: list[Sheet], options: Options, accounts: dict[str, Account]) -> Iterator[Part]:
     time_keys = [key for key, role in options.columns.items() if role in TIMING]
     skipped, found = [], False
     for sheet in sheets:
@@ -119,7 +119,10 @@ def _name_stations(parts: list[Part]) -> None:
         if not part.named:
             kinds[has_air(part.table), is_model(part.table)].append(part)
     for (air, model), group in kinds.items():
-        names = [_name_in_file(part, group) for part in group]
+        tabs = defaultdict(set)
+        for part in group:
+            tabs[part.stem].add(_without_dates(part.tab))
+        names = [_name_in_file(part, by_tab=len(tabs[part.stem]) > 1) for part in group]
         if len(set(names)) > 1:
             note(f"Stations are named after their files or sheets: {listed(dict.fromkeys(names))}.")
         elif not group[0].format.named_by_file and (
@@ -134,17 +137,16 @@ def _warn_of_lookalikes(parts: list[Part]) -> None:
     spellings = defaultdict(set)
     for part in parts:
         for name in part.table["station"].unique():
-            spellings[tuple(map(fold, re.findall(r"\w+", name)))].add(name)
+            spellings[loosely(name)].add(name)
     alike = [" and ".join(map(repr, sorted(each))) for each in spellings.values() if len(each) > 1]
     if alike:
         warn(f"Kept as separate stations, though their names nearly agree: {listed(alike, 3)}.")
 
 
-def _name_in_file(part: Part, group: list[Part]) -> str:
-    tabs = {_without_dates(each.tab) for each in group if each.stem == part.stem}
+def _name_in_file(part: Part, by_tab: bool) -> str:
     if {"lat", "lon"} <= set(part.table) and part.format.model:
         return f"{part.table['lat'].iloc[0]:g},{part.table['lon'].iloc[0]:g}"
-    return _without_dates(part.tab if len(tabs) > 1 else part.stem) or UNNAMED
+    return _without_dates(part.tab if by_tab else part.stem) or UNNAMED
 
 
 def _without_dates(name: str) -> str:
@@ -154,6 +156,5 @@ def _without_dates(name: str) -> str:
     ('Dongsi', 'sensor 12')
     """
     name = _DATES_AND_COPIES.sub("", name)
-    return re.sub(r"([ _-])[ _-]+", r"\1", min(variables_in(name).values(), default=name)).strip(
-        " _-."
-    )
+    name = min(variables_in(name).values(), default=name)
+    return re.sub(r"([ _-])[ _-]+", r"\1", name).strip(" _-.")

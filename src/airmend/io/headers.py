@@ -45,7 +45,6 @@ _KEYS = {
     "nox": "nox noxasno2 nitrogenoxides nitrogenoxidesasnitrogendioxide 질소산화물 氮氧化物",
     "so2": "so2 sulphurdioxide sulfurdioxide 아황산가스 이산화황 二氧化硫",
     "o3": "o3 ozone 오존 臭氧",
-    "o3_max8h": "o3max8h",
     "nh3": "nh3 ammonia 암모니아 氨 氨气",
     "co": "co carbonmonoxide 일산화탄소 一氧化碳",
     "temp": """temp temperature airtemp airtemperature ambienttemperature outdoortemperature
@@ -60,6 +59,7 @@ _KEYS = {
     "wd": "wd winddirection winddir wdir winddirection10m 풍향 최다풍향 风向",
     "rain": "rain precipitation rainfall precip prcp 강수량 일강수량 降水量 降雨量 降水",
 }
+_KEYS |= {f"{name}_max{n}h": f"{name}max{n}h" for name in POLLUTANTS for n in (1, 8)}
 _MEANINGS = {
     key: (role, rank) for role, keys in _KEYS.items() for rank, key in enumerate(keys.split())
 }

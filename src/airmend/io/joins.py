@@ -32,7 +32,8 @@ def combine(parts: list[Part], prefer: str | None, capture: float) -> pd.DataFra
     _share_clock(parts)
     air = [part for part in parts if has_air(part.table)] or parts
     main = [part for part in air if not is_model(part.table)] or air
-    others = [part for part in parts if not any(part is each for each in main)]
+    chosen = set(main)
+    others = [part for part in parts if part not in chosen]
     models = [part for part in others if has_air(part.table)]
     weather = [part for part in others if not has_air(part.table)]
     step = _share_step(main, others, capture)
@@ -51,12 +52,14 @@ def _by_origin(part: Part) -> bool:
 
 
 def has_air(table: pd.DataFrame) -> bool:
+    """Whether a table is more than weather."""
     names = [str(name).removeprefix(INDEX_PREFIX) for name in table]
     kinds = set(map(quantity, names))
     return bool(kinds & set(POLLUTANTS)) or not kinds & set(WEATHER)
 
 
 def is_model(table: pd.DataFrame) -> bool:
+    """Whether a table is a model's output, and not measurements."""
     return SOURCE in table and bool((table[SOURCE].astype(str) == MODEL).all())
 
 
@@ -71,10 +74,14 @@ def _require_one_kind(parts: list[Part]) -> None:
 
 def _share_clock(parts: list[Part]) -> None:
     """Move what is in UTC, for want of a local clock, to that of the other files."""
-    unknown = [part for part in parts if not clocks.offsets_of(part.table)]
-    local = [part for part in parts if _is_local(part)]
-    known = [part for part in parts if clocks.offsets_of(part.table) and not _is_local(part)]
-    utc = [part for part in known if not clocks.is_daily(part.table)]
+    unknown, local, utc = [], [], []
+    for part in parts:
+        if not (offsets := clocks.offsets_of(part.table)):
+            unknown.append(part)
+        elif part.format.local or offsets != {0}:
+            local.append(part)
+        elif not clocks.is_daily(part.table):
+            utc.append(part)
     if utc and unknown and not local:
         raise clocks.unknown_clock(utc[0].place, unknown[0].place)
     if not (utc and local):
@@ -96,15 +103,10 @@ def _share_clock(parts: list[Part]) -> None:
         )
 
 
-def _is_local(part: Part) -> bool:
-    offsets = clocks.offsets_of(part.table)
-    return bool(offsets if part.format.local else offsets - {0})
-
-
 def _own_step(table: pd.DataFrame) -> pd.Timedelta | None:
     """The step that a table shows beyond doubt. A few scattered rows show none."""
     times = table["time"].to_numpy()
-    if len(pd.unique(times)) < _ROWS_FOR_A_STEP:
+    if all(len(pd.unique(part)) < _ROWS_FOR_A_STEP for part in (times[:50], times)):
         return None
     if clocks.is_daily(table):
         return DAY

@@ -30,9 +30,9 @@ def join_nearest(
     measured = table.reindex(columns=names).notna().groupby(table["station"]).any()
     step = step or infer_step(table)
     phase = grid_phase(table, step)
-    pieces = []
+    pieces, rows_of = [], source.groupby("station").indices
     for (server, clock), served in stations.groupby(["server", "clock"], dropna=False):
-        rows = source[source["station"] == server]
+        rows = source.take(rows_of[server])
         if not np.isnan(clock):
             rows = clocks.moved(rows, clock)
         rows = _at_step(rows, step, phase, capture).drop(columns=list(DESCRIPTIVE), errors="ignore")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import tzinfo
 
 from airmend.core.errors import InputError, choose, listed
 from airmend.core.variables import PLACE, VARIABLES
-from airmend.io.clocks import Zone, parse_zone
+from airmend.io.clocks import parse_zone
 from airmend.io.headers import STRUCTURE, fold, parse_header
 from airmend.io.selection import Period
 from airmend.io.stamps import DATE_ORDERS
@@ -18,11 +19,15 @@ VALUES = "values"  # Stands in --column for the values of a table that does not 
 
 @dataclass(frozen=True)
 class Options:
-    """How to read each file. `used` collects the keys of `columns` and `units` that applied."""
+    """How to read each file.
+
+    `used` collects the keys of `columns` and `units` that applied, and `seen` every header that was
+    looked up, for the message about a key that did not.
+    """
 
     columns: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
-    zone: Zone | None = None
+    zone: tzinfo | None = None
     label: str | None = None
     date_order: str | None = None
     prefer: str | None = None

@@ -17,19 +17,18 @@ from airmend.io.formats import own
 from airmend.io.formats.declaration import Format
 from airmend.io.formulas import unguard
 from airmend.io.headers import IGNORE, STRUCTURE, parse_header
-from airmend.io.labels import from_ends, with_rain_moved
 from airmend.io.limits import MOST_PARAMETERS, require_shape
 from airmend.io.options import Options
+from airmend.io.period_ends import from_ends, with_rain_moved
 from airmend.io.repeats import ORIGIN, UNNAMED, keys_of, settle
 from airmend.io.reshaping import pivot, stack_stations
 from airmend.io.roles import assign_roles, is_own
-from airmend.io.sheets import Sheet
 from airmend.io.stamps import Stamps
 from airmend.io.timing import column_stamps, row_times
 from airmend.io.values import carried, is_measured, readings
 
 
-@dataclass
+@dataclass(eq=False)
 class Part:
     """One table of one file. `named` tells whether the file itself says which station it is."""
 
@@ -44,10 +43,10 @@ class Part:
 def read_block(block: Block, format: Format, options: Options) -> Iterator[Part]:
     """The block as standard tables: one, unless it mixes averaging periods or has no rows."""
     assign_roles(block, format, options)
+    sheet = block.sheet
     for each in _by_period(block):
         each, stamps = row_times(each, format, options)
         if len(each) and len(table := _table(each, stamps, format, options)):
-            sheet: Sheet = each.sheet
             named = each.station or any(c.role == "station" or c.station for c in each.columns)
             yield Part(table, format, sheet.place, sheet.stem, sheet.tab, bool(named))
 
@@ -59,9 +58,6 @@ def _by_period(block: Block) -> list[Block]:
 
 
 def _table(block: Block, stamps: Stamps, format: Format, options: Options) -> pd.DataFrame:
-    label = options.label or format.label
-    if not options.label and is_own(format) and (stamps.hour_24 or _has_only_ends(block)):
-        label = "end"
     stacked, rows = stack_stations(block)
     times, offsets = stamps.times, stamps.offsets
     if rows is not None:
@@ -75,25 +71,36 @@ def _table(block: Block, stamps: Stamps, format: Format, options: Options) -> pd
         table = _pivoted(table, stacked, format, options)
     rule = options.prefer or (None if is_own(format) else "mean")
     table = settle(table, stacked.at, rule, block.account.counts)
-    if len(table) and label == "end":
+    if len(table) and _is_period_ending(block, stamps, format, options):
         table = from_ends(table, block.account, days_too=bool(options.label) or stamps.hour_24)
     if len(table) and format.rain_before and "rain" in table and not options.label:
         table = with_rain_moved(table, block.account)
     return _with_places(table, block).assign(station=_as_text(table["station"]))
 
 
-def _has_only_ends(block: Block) -> bool:
-    return bool(block.find("end")) and not (block.find("time") or block.find("utc"))
+def _is_period_ending(block: Block, stamps: Stamps, format: Format, options: Options) -> bool:
+    if options.label:
+        return options.label == "end"
+    if not is_own(format):
+        return format.period_ending
+    return stamps.hour_24 or bool(
+        block.find("end") and not (block.find("time") or block.find("utc"))
+    )
 
 
 def _stations(block: Block, format: Format) -> pd.Categorical:
     column = block.find("station")
     if column is None:
         return pd.Categorical.from_codes(np.zeros(len(block), np.int8), [block.station or UNNAMED])
-    stations = labels(column.cells, _tidy if column.original is None else str)
-    if not is_own(format):  # A code may have been saved as a number.
+    if is_own(format):
+        stations = labels(column.cells, _tidy if column.original is None else str)
+    else:  # A code may have been saved as a number.
         stations = labels(column.cells, lambda name: _tidy(name).removesuffix(".0"))
-    elif block.sheet.separator and any(name.startswith("'") for name in stations.categories):
+    if (
+        is_own(format)
+        and block.sheet.separator
+        and any(name.startswith("'") for name in stations.categories)
+    ):
         stations = labels(unguard(text_cells(list(stations.categories))).take(stations.codes))
     if stations.categories[0] == "":
         if len(stations.categories) == 1:
@@ -128,14 +135,16 @@ def _columns(block: Block, format: Format, options: Options, order: str | None) 
         elif name == ORIGIN and (issued := _origins(block, column, order or options.date_order)):
             columns[name] = issued.times
         else:
-            columns[name if name != ORIGIN else "origin_"] = carried(block, column, name, format)
+            columns[name if name != ORIGIN else "origin_"] = carried(
+                block, column, name, format, options
+            )
     return columns
 
 
 def _reading(
     block: Block, column: Column, name: str, format: Format, options: Options
 ) -> tuple[str, np.ndarray]:
-    unitless = not (column.unit or column.units is not None or name in options.units)
+    unitless = not (column.unit or column.units is not None or options.unit_of(name))
     if format is own.PLAIN and name in GASES and unitless:
         block.account.facts.append("no units given, so gases taken as µg/m³ and CO as mg/m³")
     return readings(block, column, name, format, options)
@@ -151,19 +160,20 @@ def _origins(block: Block, column: Column, order: str | None) -> Stamps | None:
 
 
 def _on_clock(table: pd.DataFrame, block: Block, format: Format, options: Options) -> pd.DataFrame:
-    zone, last = options.zone, table["time"].max()
+    zone = options.zone
     if zone is None and (column := block.find("zone")) and clocks.offsets_of(table):
         names = {text.strip() for text in distinct(column.cells)[1]} - {""}
         zone = clocks.parse_zone(names.pop()) if len(names) == 1 and "/" in min(names) else None
     if zone is None:
         table = clocks.on_standard_time(table)
     else:
+        standard = clocks.standard_offset(zone, table["time"].max())
         if format is own.PLAIN and not clocks.offsets_of(table):
             civil = clocks.civil_offsets(table, zone)
-            if civil is not None and (civil != clocks.standard_offset(zone, last)).any():
+            if civil is not None and (civil != standard).any():
                 table[UTC_OFFSET] = civil
                 block.account.facts.append(f"stamps taken to follow daylight saving in {zone}")
-        table = clocks.moved(table, clocks.standard_offset(zone, last))
+        table = clocks.moved(table, standard)
     if (format is not own.STANDARD or zone) and (known := sorted(clocks.offsets_of(table))):
         block.account.facts.append(f"times on {listed(map(clocks.format_offset, known))}")
     return table

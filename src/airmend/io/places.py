@@ -1,5 +1,7 @@
 """Stations' coordinates from a list of the user's."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from airmend.core.messages import warn
 from airmend.core.variables import PLACE
 from airmend.io.cells import frame_cells, spell
 from airmend.io.headers import fold, parse_header
+from airmend.io.names import match_names
 from airmend.io.numbers import parse_numbers
 from airmend.io.rows import read_rows
 
@@ -38,12 +41,19 @@ def read_places(source: PathLike | pd.DataFrame) -> pd.DataFrame:
     return listing[~listing.index.duplicated()]
 
 
+def places_of(stations: Collection[str], listing: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `read_places` for those stations that match one place in it."""
+    rows, found = listing.to_numpy(), {}
+    for station, matches in zip(stations, match_names(stations, listing.index), strict=True):
+        if matches and (rows[matches] == rows[matches[0]]).all():
+            found[station] = matches[0]
+    return listing.take(list(found.values())).set_axis(list(found))
+
+
 def with_places(table: pd.DataFrame, places: pd.DataFrame) -> pd.DataFrame:
-    """Add the listed coordinates. A code matches with or without its leading zeros."""
+    """Add the coordinates that `places_of` found; a station without any keeps its own."""
     codes, stations = pd.factorize(table["station"])
-    loose = places.set_axis([_loosely(name) for name in places.index])
-    loose = loose[~loose.index.duplicated()].reindex([_loosely(name) for name in stations])
-    found = places.reindex(stations).fillna(loose.set_axis(stations)).to_numpy()[codes]
+    found = places.reindex(stations).to_numpy()[codes]
     own = table.reindex(columns=PLACE).to_numpy(float)
     return table.assign(**dict(zip(PLACE, np.where(np.isnan(found), own, found).T, strict=True)))
 
@@ -53,7 +63,3 @@ def warn_of_unplaced(table: pd.DataFrame) -> None:
     lacking = table.loc[table["lat"].isna(), "station"].unique()
     if len(lacking):
         warn(f"--stations gives no coordinates for {listed(lacking)}.")
-
-
-def _loosely(name: str) -> str:
-    return fold(name).lstrip("0")

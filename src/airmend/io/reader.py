@@ -18,7 +18,7 @@ from airmend.io.gathering import gather
 from airmend.io.joins import combine
 from airmend.io.options import Options
 from airmend.io.pipeline import Part
-from airmend.io.places import read_places, warn_of_unplaced, with_places
+from airmend.io.places import places_of, read_places, warn_of_unplaced, with_places
 from airmend.io.regular import grid_phase, is_monthly, onto_step, slower_stations
 from airmend.io.repeats import keys_of
 from airmend.io.selection import Moment, Period, at_stations, in_period
@@ -81,7 +81,7 @@ def read(
     capture = averaging.parse_capture(step_capture)
     if correct is not None:
         choose("correction", correct, ["epa"])
-    places = None if stations is None else read_places(stations)
+    listing = None if stations is None else read_places(stations)
     models = [] if modelled is None else [path.resolve() for path in expand(modelled)]
 
     parts = gather(_sources(source, models, stations), options, models)
@@ -89,10 +89,10 @@ def read(
         _correct(parts)
     if from_aqi is not None:
         _invert(parts, from_aqi)
-    for part in parts if places is not None else ():
-        part.table = with_places(part.table, places)
+    if listing is not None:
+        _place(parts, listing)
     table = at_stations(in_period(combine(parts, prefer, capture), period), station)
-    if places is not None:
+    if listing is not None:
         warn_of_unplaced(table)
     if length is not None:
         table = averaging.resample(_series(table, "--step"), length, capture)
@@ -141,12 +141,8 @@ def _sources(
 ) -> list[Path | pd.DataFrame]:
     """Each file once. The list of stations may lie in a folder of data without being data."""
     items = [*unpack(source), *models]
-    skipped = (
-        set() if stations is None or len(items) == 1 else set(map(Path.resolve, expand(stations)))
-    )
-    once = {
-        each.resolve() if isinstance(each, Path) else id(each): each for each in reversed(items)
-    }
+    skipped = set() if stations is None else set(map(Path.resolve, expand(stations)))
+    once = {each.resolve() if isinstance(each, Path) else id(each): each for each in items[::-1]}
     return [each for key, each in reversed(once.items()) if key not in skipped] or items
 
 
@@ -156,6 +152,13 @@ def _correct(parts: list[Part]) -> None:
         raise InputError("--correct epa is for PurpleAir downloads, and none was given. Drop it.")
     for part in sensors:
         part.table = epa_corrected(part.table, part.place)
+
+
+def _place(parts: list[Part], listing: pd.DataFrame) -> None:
+    stations = {name for part in parts for name in part.table["station"].unique()}
+    places = places_of(stations, listing)
+    for part in parts:
+        part.table = with_places(part.table, places)
 
 
 def _invert(parts: list[Part], scale: str) -> None:

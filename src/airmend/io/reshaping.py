@@ -85,9 +85,8 @@ def pivot(
     cells[which, row] = np.concatenate([values for _, _, values in variables])
     varying = []
     for name in rows.columns.difference(keys):
-        codes = pd.factorize(rows[name].astype(str) if rows[name].dtype == object else rows[name])[
-            0
-        ]
+        column = rows[name]
+        codes, _ = pd.factorize(column.astype(str) if column.dtype == object else column)
         if name in names or (name not in DESCRIPTIVE and (codes != codes[first][row]).any()):
             varying.append(name)
     table = rows.drop(columns=varying).take(first)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -13,7 +12,7 @@ import pandas as pd
 from airmend.core.arrays import Mask
 from airmend.core.errors import InputError, choose
 from airmend.core.options import Names, parse_names
-from airmend.io.headers import fold
+from airmend.io.names import match_names
 
 Moment = str | date | np.datetime64
 
@@ -79,19 +78,19 @@ def in_period(table: pd.DataFrame, period: Period) -> pd.DataFrame:
 
 
 def at_stations(table: pd.DataFrame, wanted: Names | None) -> pd.DataFrame:
-    """The rows of these stations, each given by its code or name, in any letter case."""
+    """The rows of these stations, each given by its code or name, loosely spelt."""
     if wanted is None:
         return table
     named = table.drop_duplicates("station")
-    known: dict[str, list[str]] = {}
-    for column in table.columns.intersection(["station", "station_name"]):
-        for name, station in zip(named[column], named["station"], strict=True):
-            known.setdefault(fold(str(name)), []).append(station)
-    stations = set(named["station"])
-    texts: Sequence[str] = [wanted] if isinstance(wanted, str) else [str(each) for each in wanted]
+    stations = named["station"].tolist()
+    known = [*stations, *map(str, named.get("station_name", ()))]
+    texts = [wanted] if isinstance(wanted, str) else [str(each) for each in wanted]
+    names = []
+    for text, matches in zip(texts, match_names(texts, known), strict=True):
+        names += [text] if matches else parse_names(text)  # A name may itself have commas in it.
     chosen = []
-    for text in texts:  # A name may itself have commas in it.
-        for name in [text] if fold(text) in known else parse_names(text):
-            matches = [name] if name in stations else known.get(fold(name))
-            chosen += matches or [choose("station", name, named["station"])]
+    for name, matches in zip(names, match_names(names, known), strict=True):
+        if not matches:
+            choose("station", name, stations)
+        chosen += [stations[at % len(stations)] for at in matches]
     return table[table["station"].isin(chosen)].reset_index(drop=True) if chosen else table

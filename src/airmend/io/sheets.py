@@ -114,6 +114,8 @@ def _archive(place: str, stem: str, raw: bytes, depth: int) -> Iterator[Sheet]:
     if "content.xml" in names:  # Its repeated cells cannot be counted before they are built.
         raise InputError(f"{place} is an OpenDocument file. Save it as CSV or xlsx.")
     if "[Content_Types].xml" in names:
+        if not any(name.lower().endswith("workbook.xml") for name in names):
+            raise InputError(f"{place} is an Office file, but not xlsx. Save it as CSV or xlsx.")
         for name in names:  # Reading them also proves that the stated sizes are true.
             _require_sheet_shape(place, archive.read(name))
         yield from _workbook(place, stem, raw)

@@ -1,7 +1,8 @@
-"""Sharing the columns, or the pieces of a column, of a large table among the cores."""
+"""Sharing files, columns or the pieces of a column among the cores."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import pyarrow as pa
@@ -10,9 +11,20 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MANY_ROWS = 200_000  # With fewer, threads cost more than they save.
+_MOST_THREADS = 4  # Each holds an item in memory, and more would mostly wait for the interpreter.
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map a function that spends its time in NumPy or Arrow, on as many threads as Arrow uses."""
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(work, items))
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`map` for work that spends its time in NumPy, Arrow or zlib. It runs a few items ahead."""
+    threads = min(pa.cpu_count(), len(items), _MOST_THREADS)
+    if threads < 2:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

@@ -87,6 +87,16 @@ def quantity(name: str) -> str | None:
     return stem if stem in VARIABLES else None
 
 
+def variable_beside(name: str) -> str | None:
+    """The variable of which a column holds a bound, a quantile, the mean or the rejected reading.
+
+    >>> variable_beside("o3_max8h_lo"), variable_beside("no2_q97.5"), variable_beside("no2_count")
+    ('o3_max8h', 'no2', None)
+    """
+    match = re.fullmatch(r"(.+)_(lo|hi|raw|mean|q[\d.]+)", name)
+    return match[1] if match and quantity(match[1]) else None
+
+
 def units_of(name: str) -> list[str]:
     """The units in which a column may be given."""
     variable = quantity(name)

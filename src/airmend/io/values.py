@@ -1,6 +1,7 @@
 """From a column's cells to its values: numbers in the table's units, or what is carried through."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from airmend.core.arrays import Floats
 from airmend.core.errors import InputError, listed
 from airmend.core.flags import FLAG, FLAGS
-from airmend.core.variables import INDEX_PREFIX, PLACE, UTC_OFFSET, VARIABLES
+from airmend.core.variables import INDEX_PREFIX, PLACE, UTC_OFFSET, VARIABLES, pollutant_of
 from airmend.io.blocks import Block, Column
 from airmend.io.cells import distinct, is_number_type, mapped, spell, text_cells
 from airmend.io.formats.declaration import Format
@@ -17,7 +18,7 @@ from airmend.io.formulas import unguard
 from airmend.io.numbers import AmbiguousNumberError, Numbers, parse_numbers, plain_numbers
 from airmend.io.options import Options
 from airmend.io.roles import is_own
-from airmend.io.units import INDEX, convert, parse_unit, quantity, units_of
+from airmend.io.units import INDEX, convert, parse_unit, quantity, units_of, variable_beside
 
 _CODE = re.compile(r"\s*(\+|-?0\d|-?\d{16})")  # As a number, such text would lose something.
 _WHOLE = re.compile(r"\s*-?\d+\s*")
@@ -34,13 +35,26 @@ def readings(
 ) -> tuple[str, Floats]:
     """A variable's valid readings in the table's unit, and its name, which marks index values."""
     numbers = _numbers(block, column, name)
+    if numbers.units is not None:
+        column = replace(column, units=text_cells(numbers.units))
     values = _without_flagged(block, column, numbers.values, format)
+    return _in_table_unit(block, column, name, values, format, options)
+
+
+def _in_table_unit(
+    block: Block, column: Column, name: str, values: Floats, format: Format, options: Options
+) -> tuple[str, Floats]:
+    """Convert from the user's unit, or else each cell's, the header's or the format's.
+
+    Failing those, `no2_lo` or `no2_max1h` is in the unit that the user gives to `no2`.
+    """
     given = options.unit_of(name)
     if len(units_of(name)) < 2:
         return name, values
-    usual = column.unit or format.units.get(name) or ""
-    each = column.units if numbers.units is None else text_cells(numbers.units)
-    codes, units = (None, [given or usual]) if given or each is None else distinct(each)
+    parent = pollutant_of(variable_beside(name) or name)
+    usual = column.unit or format.units.get(name) or options.unit_of(parent) or ""
+    uniform = given or column.units is None
+    codes, units = (None, [given or usual]) if uniform else distinct(column.units)
     units = [unit if given else parse_unit(unit) or unit.strip() or usual for unit in units]
     if INDEX in units:
         block.account.facts.append("values are index values, not concentrations")
@@ -97,8 +111,21 @@ def _without_flagged(block: Block, column: Column, values: Floats, format: Forma
     return values
 
 
-def carried(block: Block, column: Column, name: str, format: Format) -> pd.Series | np.ndarray:
-    """A column that is not interpreted. Text becomes numbers only where nothing is lost."""
+def carried(
+    block: Block, column: Column, name: str, format: Format, options: Options
+) -> pd.Series | np.ndarray:
+    """A column that has no role. One like `no2_lo` or `no2_raw` is converted as `no2` is."""
+    values = _as_written(block, column, name, format)
+    variable = variable_beside(name)
+    if variable and values.dtype.kind in "fiu" and (main := block.find(variable)):
+        numbers = pd.Series(values).to_numpy(float, na_value=np.nan)
+        _, converted = _in_table_unit(block, main, variable, numbers, format, options)
+        return values if converted is numbers else converted
+    return values
+
+
+def _as_written(block: Block, column: Column, name: str, format: Format) -> pd.Series | np.ndarray:
+    """Text becomes numbers only where nothing is lost."""
     if name.endswith(FLAG) and (flags := _flags(column)) is not None:
         return flags
     if column.original is not None and is_own(format):

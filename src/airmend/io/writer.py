@@ -15,6 +15,7 @@ from airmend.core.errors import InputError
 from airmend.core.files import PathLike, require_writable, staged_file
 from airmend.io.formulas import guard
 from airmend.io.sources import Source, expand
+from airmend.io.threads import in_threads
 from airmend.io.workbook import write_workbook
 
 STANDARD_OUTPUT = "-"
@@ -74,16 +75,20 @@ def _write_parquet(table: pd.DataFrame, path: Path) -> None:
     table.to_parquet(path, index=False, compression="zstd")
 
 
-def _lines(table: pd.DataFrame, separator: str) -> Iterator[bytes]:
+def _lines(table: pd.DataFrame, separator: str) -> Iterator[bytes | pa.Buffer]:
     """The table as UTF-8, many lines at a time. Arrow's own writer would quote every text."""
     names = _quoted(pa.array([str(name) for name in table.columns], pa.string()), separator)
     yield f"{separator.join(names.to_pylist())}\n".encode()
-    for start in range(0, len(table) if table.shape[1] else 0, _BATCH_ROWS):
+
+    def text_from(start: int) -> pa.Buffer:
         batch = table.iloc[start : start + _BATCH_ROWS]
         cells = [_spelt(column, separator) for _, column in batch.items()]
-        rows = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
-        whole = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")
-        yield whole[0].as_buffer().to_pybytes() + b"\n"
+        cells[-1] = pc.binary_join_element_wise(cells[-1], "\n", "", null_handling="replace")
+        lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
+        # Arrow holds the lines end to end, so they need no joining.
+        return lines.buffers()[-1][: pc.sum(pc.binary_length(lines)).as_py()]
+
+    yield from in_threads(text_from, range(0, len(table) if table.shape[1] else 0, _BATCH_ROWS))
 
 
 def _spelt(column: pd.Series, separator: str) -> pa.Array:

@@ -1,6 +1,7 @@
 """Checks that find faulty readings. They return findings and change nothing."""
 
 from airmend.quality.intake import Intake
+from airmend.quality.overrides import Overrides, overrides_for
 from airmend.quality.screening import Screening, check, examine, screen
 
-__all__ = ["Intake", "Screening", "check", "examine", "screen"]
+__all__ = ["Intake", "Overrides", "Screening", "check", "examine", "overrides_for", "screen"]

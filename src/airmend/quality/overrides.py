@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from typing import TypeAlias
 
@@ -18,6 +18,7 @@ from airmend.core.grid import Grid
 from airmend.core.messages import warn
 from airmend.core.options import DAY
 from airmend.core.variables import VARIABLES
+from airmend.io.names import match_names
 
 Overrides: TypeAlias = str | PathLike[str] | pd.DataFrame
 
@@ -38,15 +39,12 @@ def decisions(overrides: Overrides, grid: Grid, partial: bool = False) -> Ints:
     A blank stands for all, and where rows overlap the later one wins. With `partial`, the grid may
     be an excerpt that has none of the stations named.
     """
-    try:
+    with _naming(overrides):
         entries = _entries(overrides)
         actions = _actions(entries["action"])
-        stations = _stations(entries["station"], grid, partial)
+        stations = _stations(entries["station"], grid.stations, partial)
         variables = _variables(entries, grid)
         first, stop = _periods(entries, grid, stations, variables)
-    except InputError as error:
-        place = "overrides" if isinstance(overrides, pd.DataFrame) else str(overrides)
-        raise InputError(str(error) if place in str(error) else f"{place}: {error}") from None
 
     deciding = np.full(grid.values.shape, UNDECIDED, np.int32)
     applies = (stations != _ABSENT) & (variables != _ABSENT) & (first < stop)
@@ -61,6 +59,37 @@ def decisions(overrides: Overrides, grid: Grid, partial: bool = False) -> Ints:
     chosen = np.append(actions, np.int8(UNDECIDED))[deciding]
     chosen[np.isnan(grid.values)] = UNDECIDED
     return chosen
+
+
+def overrides_for(overrides: Overrides, stations: Sequence[str]) -> pd.DataFrame:
+    """The rows for a network that is checked in pieces. Any choice of them is valid overrides.
+
+    `station` is spelt as in `stations`, and empty for all. Rows for other stations are left out.
+    """
+    with _naming(overrides):
+        entries = _entries(overrides)
+        _actions(entries["action"])
+        positions = _stations(entries["station"], stations, partial=False)
+        try:
+            start, end = (
+                each.dt.strftime("%Y-%m-%d %H:%M:%S").array for each in _bounds(entries, None)
+            )
+            entries = entries.assign(time=None, start=start, end=end)
+        except InputError:  # Only the readings can tell day from month.
+            _bounds(entries, "dmy")
+    entries["station"] = ["" if at < 0 else stations[at] for at in positions]
+    entries["variable"] = entries["variable"].replace("", "*")
+    return entries[positions != _ABSENT]
+
+
+@contextmanager
+def _naming(overrides: Overrides) -> Iterator[None]:
+    """Say in any error that the fault lies in the overrides."""
+    try:
+        yield
+    except InputError as error:
+        place = "overrides" if isinstance(overrides, pd.DataFrame) else str(overrides)
+        raise InputError(str(error) if place in str(error) else f"{place}: {error}") from None
 
 
 def _entries(overrides: Overrides) -> pd.DataFrame:
@@ -94,12 +123,12 @@ def _actions(words: pd.Series) -> Ints:
     return pd.Index(ACTIONS).get_indexer(words).astype(np.int8)
 
 
-def _stations(names: pd.Series, grid: Grid, partial: bool) -> Ints:
-    positions = _positions(names, grid.stations)
+def _stations(names: pd.Series, stations: Sequence[str], partial: bool) -> Ints:
+    positions = _positions(names, stations)
     absent = names[positions == _ABSENT].unique()
     if len(absent) and not partial:
         if (positions == _ABSENT).all():
-            choose("station", absent[0], grid.stations)
+            choose("station", absent[0], stations)
         warn(f"The overrides for {listed(absent, most=3)} match no station in the data.")
     return positions
 
@@ -115,27 +144,14 @@ def _variables(entries: pd.DataFrame, grid: Grid) -> Ints:
 
 def _positions(names: pd.Series, known: Sequence[str]) -> Ints:
     """Match names exactly or, where that is unambiguous, as a spreadsheet would respell them."""
-    loose: dict[str, list[int]] = {}
-    for position, name in enumerate(known):
-        loose.setdefault(_loosely(name), []).append(position)
-    found = {"": _EVERY, "*": _EVERY} | {name: position for position, name in enumerate(known)}
-    for name in set(names.unique()) - set(found):
-        matches = loose.get(_loosely(name), [_ABSENT])
+    found = {"": _EVERY, "*": _EVERY}
+    written = [name for name in names.unique() if name not in found]
+    for name, matches in zip(written, match_names(written, known), strict=True):
         if len(matches) > 1:
             options = " or ".join(known[position] for position in matches)
             raise InputError(f"{name!r} could be {options}. Write it in full.")
-        found[name] = matches[0]
+        found[name] = matches[0] if matches else _ABSENT
     return names.map(found).to_numpy(int)
-
-
-def _loosely(name: str) -> str:
-    """A name without its letter case or leading zeros.
-
-    >>> _loosely("007"), _loosely("7.0"), _loosely("Dongsi")
-    ('7', '7', 'dongsi')
-    """
-    number = re.fullmatch(r"0*(\d+)(?:\.0)?", name)
-    return number[1] if number else name.casefold()
 
 
 def _periods(
@@ -159,6 +175,14 @@ def _periods(
 
 def _steps(entries: pd.DataFrame, grid: Grid, date_order: str | None) -> tuple[Ints, Ints]:
     """The first step of each row's period, and the one after its last."""
+    start, end = _bounds(entries, date_order)
+    start, end = start.fillna(grid.times[0]), end.fillna(grid.times[-1])
+    first, last = (((each - grid.times[0]) // grid.step).to_numpy(int) for each in (start, end))
+    return first.clip(0), (last + 1).clip(0, len(grid.times))
+
+
+def _bounds(entries: pd.DataFrame, date_order: str | None) -> tuple[pd.Series, pd.Series]:
+    """The first and last moment of each row's period; NaT where it is open."""
     # Parsed together, so that a day above 12 in any of them settles the order for all.
     written = pd.concat([entries[name].astype(object) for name in ("time", "start", "end")])
     stamps = io.parse_times(written.rename("time, start or end"), date_order).to_numpy("M8[us]")
@@ -167,9 +191,7 @@ def _steps(entries: pd.DataFrame, grid: Grid, date_order: str | None) -> tuple[I
     end = end.mask(whole_days, end + DAY - pd.Timedelta(microseconds=1))
     if len(backward := start[end < start]):
         raise InputError(f"the period from {backward.iloc[0]} ends before it starts. Swap the two.")
-    start, end = start.fillna(time).fillna(grid.times[0]), end.fillna(time).fillna(grid.times[-1])
-    first, last = (((each - grid.times[0]) // grid.step).to_numpy(int) for each in (start, end))
-    return first.clip(0), (last + 1).clip(0, len(grid.times))
+    return start.fillna(time), end.fillna(time)
 
 
 def _names_an_hour(cell: object) -> bool:

@@ -36,6 +36,7 @@ FORMATS = (  # The first that recognises a block reads it.
     embassies.STATEAIR,
     embassies.AIRNOW,
     epa.DAILY,
+    epa.SUMMARIES,
     epa.HOURLY,
     purpleair.PURPLEAIR,
     noaa.LCD,

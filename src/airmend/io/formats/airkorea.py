@@ -85,7 +85,7 @@ BULK = Format(
     columns={"측정소코드": "station", "측정소명": "station_name"},
     units=dict.fromkeys(GASES, "ppm"),
     missing=(-999,),
-    label="end",
+    period_ending=True,
     utc_offset=9,
     country="korea",
 )

@@ -36,7 +36,7 @@ CNEMC = Format(
     lambda block: block.has("date", "hour", "type") and not block.keyed("value", "pm25"),
     columns={"type": "parameter"}
     | ignoring("aqi pm2524h pm1024h so224h no224h o324h o38h o38h24h co24h"),
-    label="end",
+    period_ending=True,
     utc_offset=8,
     country="china",
     prepare=_stations_across,

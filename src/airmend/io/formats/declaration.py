@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from airmend.io.blocks import Block
 from airmend.io.headers import IGNORE
@@ -19,7 +18,7 @@ class Format:
         units: Those of variables whose unit the file does not give.
         missing: Numbers that stand for no reading.
         is_valid: Whether a validity flag, stripped and in lower case, lets its reading stand.
-        label: Which end of its period a stamp marks; None if the publisher does not say.
+        period_ending: Whether a stamp marks the end of its period; if not, it is kept as written.
         rain_before: Whether rain covers the period before its stamp, while the rest are instants.
         date_order: How 01/02/2024 is read if the dates themselves do not tell.
         utc_offset: The clock of all such files.
@@ -38,7 +37,7 @@ class Format:
     units: Mapping[str, str] = field(default_factory=dict)
     missing: tuple[float, ...] = ()
     is_valid: Callable[[str], bool] | None = None
-    label: Literal["start", "end", "instant"] | None = "start"
+    period_ending: bool = False
     rain_before: bool = False
     date_order: str | None = None
     utc_offset: float | None = None

@@ -20,7 +20,6 @@ STATEAIR = Format(
     columns={"unit": IGNORE},  # Always µg/m³, and often misspelt.
     missing=(-999,),
     is_valid=lambda flag: flag == "valid",
-    label=None,
     date_order="mdy",
     utc_offset=8,
     country="china",
@@ -32,7 +31,7 @@ AIRNOW = Format(
     columns={"rawconc": "value", "concunit": "unit"} | _PARAMETERS,
     missing=(-999,),
     is_valid=lambda flag: flag == "valid",
-    label="end",
+    period_ending=True,
     date_order="mdy",
     prepare=_prefer_parts,
 )

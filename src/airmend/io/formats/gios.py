@@ -55,7 +55,7 @@ def _recognise(block: Block) -> bool:
 GIOS = Format(
     "GIOŚ archive",
     _recognise,
-    label="end",
+    period_ending=True,
     date_order="dmy",
     utc_offset=1,
     country="europe",

@@ -25,7 +25,6 @@ ASOS = Format(
     lambda block: block.has("지점", "일시"),
     columns={"지점": "station", "지점명": "station_name"},
     is_valid=lambda flag: flag[:1] not in ("1", "9"),
-    label="instant",
     rain_before=True,
     utc_offset=9,
     country="korea",

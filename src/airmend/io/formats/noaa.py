@@ -54,7 +54,6 @@ LCD = Format(
     lambda block: block.has("date") and bool(block.keyed(*_COLUMNS)),
     columns=_COLUMNS | {"name": "station_name"},
     is_valid=lambda flag: flag != "s",
-    label="instant",
     date_order="mdy",
     country="us",
     prepare=_prepare,

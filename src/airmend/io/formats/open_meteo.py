@@ -50,7 +50,6 @@ OPEN_METEO = Format(
         "winddirection10mdominant": "wd",
     },
     units={"co": "ug/m3", "ws": "km/h"},
-    label="instant",
     rain_before=True,
     carries=True,
     model=True,

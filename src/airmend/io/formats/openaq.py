@@ -14,7 +14,7 @@ PERIOD_ENDING = Format(
     _is_period_ending,
     columns={"locationname": "station_name", "location": "station_name"},
     missing=(-999, -9999),
-    label="end",
+    period_ending=True,
     local=True,
 )
 LEGACY = Format(
@@ -22,6 +22,5 @@ LEGACY = Format(
     lambda block: block.has("location", "utc", "local", "parameter", "value"),
     columns={"location": "station"},
     missing=(-999, -9999),
-    label=None,
     local=True,
 )

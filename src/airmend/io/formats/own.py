@@ -151,7 +151,6 @@ PLAIN = Format(
     "a plain table",
     lambda block: True,
     is_valid=lambda flag: flag not in _INVALID,
-    label=None,
     carries=True,
 )
 STANDARD = replace(PLAIN, name="the standard table", recognise=_is_standard)

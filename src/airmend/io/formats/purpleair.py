@@ -1,7 +1,6 @@
 """PurpleAir's low-cost sensors."""
 
 import re
-import warnings
 
 import numpy as np
 import pyarrow as pa
@@ -42,8 +41,7 @@ def _channels(block: Block, keys: dict[str, Column], key: str) -> Column | None:
     if key in keys or len(channels) < 2:
         return keys.get(key) or next(iter(channels), None)
     values = [parse_numbers(each.cells, block.marks or {"."}).values for each in channels]
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Both may be empty.
-        mean = np.nanmean(values, axis=0)
+    mean = (np.fmin(*values) + np.fmax(*values)) / 2  # Either may be empty.
     header = f"the mean of {channels[0].header} and {channels[1].header}"
     return Column(header, pa.chunked_array([mean]))
 

@@ -7,7 +7,6 @@ BEIJING = Format(  # Zhang et al. (2017)
     lambda block: block.has("year", "hour", "dewp", "wspm"),
     columns=ignoring("no"),  # A row number
     units={"co": "ug/m3"},
-    label=None,
     utc_offset=8,
     country="china",
     carries=True,
@@ -18,7 +17,6 @@ AIR_QUALITY = Format(  # De Vito et al. (2008). Only the (GT) columns come from 
     columns={"cogt": "co", "noxgt": "nox", "no2gt": "no2", "t": "temp"},
     units={"nox": "ppb"},
     missing=(-200,),
-    label=None,
     date_order="dmy",
     country="europe",
     carries=True,

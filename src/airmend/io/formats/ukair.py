@@ -46,7 +46,7 @@ UKAIR = Format(
     "UK-AIR",
     _recognise,
     is_valid=lambda flag: flag != "s",
-    label="end",
+    period_ending=True,
     date_order="dmy",
     utc_offset=0,
     local=True,

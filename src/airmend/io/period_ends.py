@@ -1,0 +1,60 @@
+"""Moving stamps to the start of the period that they stand for."""
+
+import numpy as np
+import pandas as pd
+
+from airmend.core.options import DAY, HOUR, format_duration
+from airmend.io import clocks
+from airmend.io.blocks import Account
+from airmend.io.regular import regular_step
+from airmend.io.repeats import DESCRIPTIVE, ORIGIN
+
+
+def from_ends(table: pd.DataFrame, account: Account, days_too: bool) -> pd.DataFrame:
+    """Move stamps from the end of their period to its start; bare dates only if `days_too`."""
+    if clocks.is_daily(table) and not days_too and table["time"].nunique() > 1:
+        return table
+    times = table["time"].to_numpy().copy()
+    starts = np.flatnonzero(np.diff(table["station"].cat.codes, prepend=-1))
+    steps: dict[bytes, pd.Timedelta | None] = {}  # Most stations have the same stamps.
+    for start, end in zip(starts, [*starts[1:], len(table)], strict=True):
+        if (key := times[start:end].tobytes()) not in steps:
+            steps[key] = _period_length(times[start:end], days_too)
+        if step := steps[key]:
+            times[start:end] -= step.to_numpy().astype("m8[us]")
+            account.facts.append(f"period-ending stamps moved back {format_duration(step)}")
+        else:
+            account.facts.append("irregular stamps kept as written")
+    return table.assign(time=times)
+
+
+def _period_length(times: np.ndarray, days_too: bool) -> pd.Timedelta | None:
+    """How long the periods are that one station's stamps end; None if the stamps are irregular.
+
+    Sparse hourly data look like a longer step, which is believed only if most rows keep to it,
+    or if it is a day and `days_too`.
+    """
+    times = np.unique(times)
+    if len(times) == 1:
+        return HOUR
+    step = regular_step(pd.DataFrame({"time": times, "station": 0}))
+    if step is None or step <= HOUR or (days_too and step == DAY):
+        return step
+    usual = len(times) > 3 and np.mean(np.diff(times) == step.to_numpy()) > 0.5
+    return step if usual else HOUR
+
+
+def with_rain_moved(table: pd.DataFrame, account: Account) -> pd.DataFrame:
+    """Put rain on the row whose period it fell in."""
+    step = None if clocks.is_daily(table) else regular_step(table)
+    if step is None or ORIGIN in table:
+        return table
+    rain = table[["time", "station", "rain"]].assign(time=table["time"] - step)
+    rain = rain.astype({"time": "M8[us]"})
+    merged = table.drop(columns="rain").merge(rain, how="outer", indicator=True)
+    merged = merged[(merged["_merge"] != "right_only") | (merged["rain"] > 0)]
+    account.facts.append(f"rain moved back {format_duration(step)}, to the period in which it fell")
+    merged = merged.sort_values(["station", "time"], ignore_index=True)[table.columns]
+    constant = merged.columns.intersection(DESCRIPTIVE)
+    merged[constant] = merged.groupby("station", observed=True)[constant].transform("first")
+    return merged
