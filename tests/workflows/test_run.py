@@ -4,11 +4,13 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import command
 
 import airmend
+from airmend.forecasting.persistence import Persistence
 
 FILES = {"settings.json", "report.html"} | {
     f"{name}.csv" for name in ("filled", "findings", "forecast", "outlook", "summary")
@@ -138,3 +140,12 @@ def test_ctrl_c_leaves_no_output_and_no_traceback(file, tmp_path):
     assert process.returncode == 130
     assert "Traceback" not in said
     assert not (tmp_path / "out").exists()
+
+
+def test_any_method_that_can_explain_gives_drivers(network):
+    class Explaining(Persistence):
+        def explain(self, history, origins, ahead):
+            return {"last reading": np.ones((1, 72, 3, 1))}
+
+    result = airmend.run(network, variables="pm25", method="linear", forecast_method=Explaining())
+    assert set(result.drivers["driver"]) == {"last reading"}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.resources import files
 from typing import Any, ClassVar
 
@@ -12,6 +11,7 @@ import pandas as pd
 from airmend import __version__
 from airmend.core.files import PathLike, staged_file
 from airmend.core.variables import describe
+from airmend.report.bundling import chart_library
 from airmend.report.drawing import Figure
 from airmend.report.packing import pack
 
@@ -82,6 +82,7 @@ class Page:
 
     def write(self, path: PathLike) -> None:
         """Write the page as one file that needs no network."""
+        library = chart_library()
         panels = [b for s in self.sections for b in s.blocks if b and isinstance(b, Panel)]
         figures = {
             panel.name: {variable: pack(figure) for variable, figure in panel.versions.items()}
@@ -93,7 +94,7 @@ class Page:
             describe=describe,
             version=__version__,
             style=_asset("page.css"),
-            scripts=[_vega(), *map(_asset, ["unpack.js", "zoom.js", "page.js"])],
+            scripts=[library.result(), *map(_asset, ["unpack.js", "zoom.js", "page.js"])],
         )
         with staged_file(path) as scratch:
             scratch.write_text(html, encoding="utf-8", errors="replace")
@@ -134,12 +135,3 @@ def _template() -> jinja2.Template:
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     return environment.from_string(_asset("page.html"))
-
-
-@cache
-def _vega() -> str:
-    """The script that draws the charts: the same Vega and Vega-Lite that save them as pictures."""
-    import vl_convert
-
-    bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
-    return f"(() => {{{bundle}\n}})();"

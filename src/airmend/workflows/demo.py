@@ -1,16 +1,12 @@
 """The main job on a generated network, with no download."""
 
 from dataclasses import replace
-from pathlib import Path
 
-from airmend import io
 from airmend.core.files import PathLike
 from airmend.core.messages import warn
 from airmend.report import RunResult
 from airmend.workflows.pipeline import require_outputs, run, write_results
 from airmend.workflows.synthetic import generate
-
-NETWORK = "synthetic_network.csv"
 
 
 def demo(output: PathLike | None = None, seed: int = 0) -> RunResult:
@@ -21,6 +17,5 @@ def demo(output: PathLike | None = None, seed: int = 0) -> RunResult:
     warn("These data are synthetic: no real place was measured.")
     result = replace(run(network, scale="us", seed=seed), synthetic=True, title="Demo network")
     if output is not None:
-        write_results(result, output)
-        io.write(network, Path(output, NETWORK))
+        write_results(result, output, synthetic_network=network)
     return result

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,20 +18,25 @@ from airmend.core.options import Duration, Names, parse_limit, parse_names
 from airmend.core.variables import KEYS, pollutant_of
 from airmend.core.versions import versions
 from airmend.forecasting import Forecaster
-from airmend.forecasting.issued import Issued
+from airmend.forecasting.methods import METHODS as FORECAST_METHODS
 from airmend.forecasting.periods import daily_categories
 from airmend.imputation import Filler
 from airmend.imputation.methods import METHODS as FILL_METHODS
 from airmend.quality import Intake
 from airmend.report import RunResult, write_report
-from airmend.standards.limits import load_limits
+from airmend.report.bundling import chart_library
+from airmend.standards.limits import Standard, load_limits
 from airmend.standards.outlook import indexed_pollutants
 from airmend.standards.scales import Scale, choose_scale, load_scale
 from airmend.workflows.assessment import DRAWS, summarize
+from airmend.workflows.memory import release_memory
+from airmend.workflows.overlap import has_spare_cores, overlapped
 
 _TABLES = ("filled", "findings", "forecast", "outlook", "summary")  # Fields of RunResult.
 _SETTINGS, _REPORT = "settings.json", "report.html"
 _OUTPUTS = (*(f"{name}.csv" for name in _TABLES), _SETTINGS, _REPORT)
+# Up to here the default methods leave cores idle, and need little memory, so they run together.
+_OVERLAPPED_ROWS = 20_000
 
 
 def run(
@@ -90,6 +97,7 @@ def run(
         **common,
     )
     FILL_METHODS.create(method)
+    FORECAST_METHODS.create(forecast_method)
     parse_limit("max_gap", max_gap)
     standard, index = load_limits(limits), None if scale is None else load_scale(scale)
     files = _files(data)
@@ -99,45 +107,15 @@ def run(
 
     with collected_notes(shown=True) as notes:
         intake = Intake(data, check, overrides, **reading)
-        table, _ = io.regular_table(intake.table)
-        index = choose_scale(index, table.attrs.get("country"))
         ahead = io.read_future(future, reading)
-        # The forecast comes first, since only the data can show its options to be wrong.
-        issued = _issue(forecaster, intake.unchecked, ahead)
-        completion = filler.set_params(**intake.checks).fit_complete(table)
-        filled = completion.table()
-        forecasts = _forecast_fields(forecaster, issued, index) if issued else {}
-        screening = intake.screening or completion.screening
-        # Estimates that the data came with stay, and this filler cannot speak for their errors.
-        earlier = [name for name in filler.variables_ if is_estimate(table, name).any()]
-        names = parse_names(pollutant_of(name) for name in filler.variables_ if name != "rain")
-        summary = None
-        if names:
-            summary = summarize(
-                filled,
-                limits=standard,
-                variables=names,
-                draws=DRAWS if earlier else completion.draws(DRAWS),
-                level=level,
-                check=False,
-                seed=seed,
-            )
+        result = _analyse(intake, ahead, filler, forecaster, standard, index, output is not None)
+    del intake  # The report needs the room.
     settings = {
         "inputs": [{"file": str(path), "bytes": path.stat().st_size} for path in files],
         "options": json.loads(json.dumps(options, default=_as_text)),
         "versions": versions(),
     }
-    result = RunResult(
-        filled,
-        findings=screening.findings if screening else None,
-        fill_errors=filler.errors_[~filler.errors_["variable"].isin(earlier)],
-        summary=summary,
-        scale=index,
-        level=level,
-        notes=notes,
-        settings=settings,
-        **forecasts,
-    )
+    result = replace(result, notes=notes, settings=settings)
     if output is not None:
         write_results(result, output)
     return result
@@ -149,37 +127,84 @@ def require_outputs(folder: PathLike, inputs: Sequence[Path] = ()) -> None:
         require_writable(Path(folder, name), inputs)
 
 
-def write_results(result: RunResult, folder: PathLike) -> None:
-    """Write a run's files. A table that the run lacks is left empty, never left over."""
+def write_results(result: RunResult, folder: PathLike, **others: pd.DataFrame) -> None:
+    """Write a run's files and any other tables. One that the run lacks is empty, not left over."""
+    chart_library()
+    tables = {name: getattr(result, name) for name in _TABLES} | others
     with staged_folder(folder) as scratch:
-        write_report(result, scratch / _REPORT)
-        for name in progress(_TABLES, "Writing"):
-            table = getattr(result, name)
+        for name, table in progress(tables.items(), "Writing the tables"):
             io.write(
                 pd.DataFrame(columns=KEYS) if table is None else table, scratch / f"{name}.csv"
             )
         text = json.dumps(result.settings, indent=2, ensure_ascii=False)
         (scratch / _SETTINGS).write_text(text + "\n", encoding="utf-8")
+        write_report(result, scratch / _REPORT)
 
 
-def _issue(
-    forecaster: Forecaster, table: pd.DataFrame, future: pd.DataFrame | None
-) -> Issued | None:
+def _analyse(
+    intake: Intake,
+    future: pd.DataFrame | None,
+    filler: Filler,
+    forecaster: Forecaster,
+    standard: Standard,
+    scale: Scale | None,
+    for_page: bool,
+) -> RunResult:
+    """The tables of a run. The arrays behind them go when this returns."""
+    table, _ = io.regular_table(intake.table)
+    scale = choose_scale(scale, table.attrs.get("country"))
+    forecast = partial(_forecast_fields, forecaster, intake.unchecked, future, scale)
+    fill = partial(filler.set_params(**intake.checks).fit_complete, table)
+    # The forecast comes first, since only the data can show its options to be wrong.
+    small = len(table) <= _OVERLAPPED_ROWS and filler.method == forecaster.method == "auto"
+    if small and has_spare_cores():
+        forecasts, completion = overlapped(forecast, fill)
+    else:
+        forecasts = forecast()
+        release_memory()
+        completion = fill()
+        release_memory()
+    if for_page:
+        chart_library()  # From here on, a core is free.
+    filled = completion.table()
+    screening = intake.screening or completion.screening
+    # Estimates that the data came with stay, and this filler cannot speak for their errors.
+    earlier = [name for name in filler.variables_ if is_estimate(table, name).any()]
+    summary = None
+    if names := parse_names(pollutant_of(name) for name in filler.variables_ if name != "rain"):
+        summary = summarize(
+            filled,
+            limits=standard,
+            variables=names,
+            draws=DRAWS if earlier else completion.draws(DRAWS),
+            level=filler.level,
+            check=False,
+            seed=filler.seed,
+        )
+    return RunResult(
+        filled,
+        findings=screening.findings if screening else None,
+        fill_errors=filler.errors_[~filler.errors_["variable"].isin(earlier)],
+        summary=summary,
+        scale=scale,
+        level=filler.level,
+        **forecasts,
+    )
+
+
+def _forecast_fields(
+    forecaster: Forecaster, table: pd.DataFrame, future: pd.DataFrame | None, scale: Scale
+) -> dict[str, pd.DataFrame]:
+    """The fields of a `RunResult` that come from the forecast; none if the record is too short."""
     try:
-        return forecaster.fit_issue(table, future)
+        issued = forecaster.fit_issue(table, future)
     except ShortRecordError as error:
         if forecaster.horizon is not None:
             raise
         warn(f"No forecast was made. {error}")
-        return None
-
-
-def _forecast_fields(
-    forecaster: Forecaster, issued: Issued, scale: Scale
-) -> dict[str, pd.DataFrame]:
-    """The fields of a `RunResult` that come from the forecast."""
+        return {}
     fields = {"forecast": issued.table(), "forecast_errors": forecaster.errors_}
-    if forecaster.method == "auto":
+    if hasattr(FORECAST_METHODS.create(forecaster.method), "explain"):
         fields["drivers"] = issued.drivers()
     if indexed_pollutants(scale, forecaster.variables_):
         fields["outlook"] = daily_categories(issued, scale)

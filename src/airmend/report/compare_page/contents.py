@@ -6,6 +6,7 @@ from airmend.comparison.result import Comparison
 from airmend.core.errors import counted
 from airmend.core.files import PathLike
 from airmend.report import wording
+from airmend.report.bundling import chart_library
 from airmend.report.compare_page import breakdown, predictions, ranking
 from airmend.report.compare_page.contest import Contest, contests
 from airmend.report.page import Page, Points, Section, panel, settings_table
@@ -33,6 +34,7 @@ _PROTOCOLS = {
 
 def write_comparison(result: Comparison, path: PathLike) -> None:
     """Write the report on a comparison as one HTML file that needs no network."""
+    chart_library()
     each = contests(result)
     times = result.predictions["time"].dropna()
     subtitle = wording.joined(contest.label for contest in each.values())

@@ -3,6 +3,7 @@
 from airmend.core.errors import counted
 from airmend.core.files import PathLike
 from airmend.report import wording
+from airmend.report.bundling import chart_library
 from airmend.report.page import Page
 from airmend.report.result import RunResult
 from airmend.report.run_page import (
@@ -46,6 +47,7 @@ def headlines(result: RunResult) -> list[str]:
 def write_report(result: RunResult, path: PathLike) -> None:
     """Write the report on a run as one HTML file that needs no network."""
     record = Record(result, _POINTS)
+    chart_library()
     stations, times = record.grid.stations, record.grid.times
     place = stations[0] if len(stations) == 1 else counted(len(stations), "station")
     sections = (module.section(record) for module in _SECTIONS)

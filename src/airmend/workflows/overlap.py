@@ -1,0 +1,42 @@
+"""Two stages of a job at once, so that each uses the cores that the other leaves idle."""
+
+import warnings
+from collections.abc import Callable
+from contextvars import copy_context
+from multiprocessing.pool import ThreadPool
+from typing import TypeVar
+
+import joblib
+from joblib.parallel import get_active_backend
+
+from airmend.core.messages import Message, heard_by, tell, tracked_by
+from airmend.models.threads import one_blas_thread
+
+First = TypeVar("First")
+Second = TypeVar("Second")
+
+
+def has_spare_cores() -> bool:
+    """Whether there are several cores, and the user has set no limit on them."""
+    return get_active_backend()[1] is None and joblib.cpu_count() > 1
+
+
+def overlapped(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
+    """Call `first` here, and `second` on another thread, without a progress bar.
+
+    Notes and errors come as if they had been called in turn. If `first` fails or is interrupted,
+    nothing waits for `second`, whose result is dropped.
+    """
+    messages: list[Message] = []
+    with heard_by(messages.append), tracked_by(lambda items, label: items):
+        unseen = copy_context()
+    # Both stages set and restore the process's BLAS limit and warning filters. With these held
+    # throughout, neither can restore them while the other depends on them.
+    quiet = warnings.catch_warnings(action="ignore", category=RuntimeWarning)
+    with one_blas_thread(), quiet, ThreadPool(1) as pool:
+        pending = pool.apply_async(unseen.run, [second])
+        done = first()
+        pending.wait()
+    for message in messages:
+        tell(message)
+    return done, pending.get()
