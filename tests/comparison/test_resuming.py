@@ -25,7 +25,7 @@ def test_finished_methods_survive_an_interruption(data, tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        compare_fill(data, ["linear", Interrupted(), "mean"], resume=tmp_path)
+        compare_fill(data, ["linear", Interrupted()], resume=tmp_path)
     again = compare_fill(data, "mean,linear", resume=tmp_path, rank_by="rmse")
     assert again.runs["resumed"].tolist() == [False, True]
     pd.testing.assert_frame_equal(again.predictions, compare_fill(data, "mean,linear").predictions)

@@ -12,10 +12,12 @@ from typing import Any, Literal
 import joblib
 import pandas as pd
 
+from airmend.comparison.checkpoints import Checkpoints
 from airmend.comparison.dataset import Dataset
 from airmend.comparison.entrants import Entrant
 from airmend.comparison.result import Comparison
-from airmend.comparison.trials import Attempt, Checkpoints, Trial, run_trials
+from airmend.comparison.running import run_trials
+from airmend.comparison.trials import Attempt, Trial
 from airmend.core.errors import InputError, choose
 from airmend.core.files import PathLike, require_writable
 from airmend.core.messages import note
@@ -102,7 +104,7 @@ class Contest:
             "versions": dict(versions()),
         }
         kept = Checkpoints(self.resume, repr(shared))
-        predictions, runs = run_trials(entrants, trials, attempt, kept)
+        predictions, runs = run_trials(entrants, trials, attempt, kept, grid.values.size)
         scoring = {name: getattr(self, name) for name in ("rank_by", "block", "seed", "repeats")}
         methods = {"task": task, "methods": [entrant.describe() for entrant in entrants]}
         return Comparison(task, predictions, runs, methods | scoring | shared, list(notes))

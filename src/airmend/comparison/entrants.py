@@ -6,10 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from inspect import signature
+from itertools import chain
 from typing import Any
 
 from airmend.core.errors import InputError
 from airmend.core.options import Names, parse_names
+from airmend.forecasting.methods import METHODS as FORECASTERS
+from airmend.imputation.methods import METHODS as FILLERS
 from airmend.models.registry import Registry
 
 ALL_INPUTS = "all"
@@ -42,6 +45,16 @@ class Entrant:
     def named(self) -> bool:
         """Whether this is one of airmend's methods, and not the user's object."""
         return isinstance(self.method, str)
+
+    @property
+    def portable(self) -> bool:
+        """Whether another process gives the same result.
+
+        A user's object may not survive the journey, and PyTorch's sums depend on its threads.
+        """
+        names = {self.method, (self.fill_with or "").split(":")[0]} if self.named else set()
+        entries = chain(FILLERS.entries.items(), FORECASTERS.entries.items())
+        return self.named and not any(entry.extra for name, entry in entries if name in names)
 
     def describe(self) -> dict[str, Any]:
         """Plain values for settings.json."""
@@ -100,9 +113,7 @@ def parse_entrant(method: Any) -> Entrant:
     return Entrant(name, entrant.label or label, settings, inputs, entrant.fill_with)
 
 
-def cross_with_fillers(
-    entrants: list[Entrant], fill_with: Names | None, fillers: Registry[Any]
-) -> list[Entrant]:
+def cross_with_fillers(entrants: list[Entrant], fill_with: Names | None) -> list[Entrant]:
     """Each forecaster after each filler, of which `none` leaves the gaps to the forecaster."""
     names = _split(fill_with) if isinstance(fill_with, str) else parse_names(fill_with)
     crossed = [entrant for entrant in entrants if entrant.fill_with or not names]
@@ -112,7 +123,7 @@ def cross_with_fillers(
         crossed += [replace(each, label=each.label + suffix, fill_with=filler) for each in free]
     for name in {entrant.fill_with for entrant in crossed if entrant.fill_with}:
         filler_entrant = parse_entrant(name)
-        fillers.create(filler_entrant.method, filler_entrant.settings)
+        FILLERS.create(filler_entrant.method, filler_entrant.settings)
     return _require_distinct(crossed)
 
 

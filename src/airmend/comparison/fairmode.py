@@ -14,6 +14,7 @@ from airmend.core.options import DAY, HOUR, parse_duration
 from airmend.scoring.metrics import FAIRMODE, forecast_mqi
 
 _VALUES = ["observed", "predicted", "day_before"]
+_NEEDED = [*_VALUES, "trial", "origin", "station", "lead"]
 _WHOLE_DAYS = {"variable", "method", "station", "forecast_day", "scenario", "seed"}
 _CAPTURE = 0.75
 _SHARE_OF_STATIONS = 0.9
@@ -31,9 +32,12 @@ def mqi_by(
         return None
     step = parse_duration("step", settings["step"])
     found = {}
-    for key, group in rows.dropna(subset="day_before").groupby(keys, observed=True):
+    for key, positions in rows.groupby(keys, observed=True).indices.items():
         variable = key[0]
-        if variable in FAIRMODE and (step <= HOUR or variable.startswith("pm")):
+        if variable not in FAIRMODE or (step > HOUR and not variable.startswith("pm")):
+            continue
+        group = pd.DataFrame({name: rows[name].array[positions] for name in _NEEDED})
+        if len(group := group.dropna(subset="day_before")):
             station, observed, predicted, before = _statistic(group, variable, step)
             parts = pd.Series(station).groupby(station).indices.values()
             each = [forecast_mqi(observed[at], predicted[at], before[at], variable) for at in parts]

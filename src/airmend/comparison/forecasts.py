@@ -49,7 +49,6 @@ from airmend.forecasting import Forecaster, plan
 from airmend.forecasting.calendar import parse_country
 from airmend.forecasting.methods import METHODS
 from airmend.imputation import Filler
-from airmend.imputation.methods import METHODS as FILLERS
 
 _HISTORY, _DAILY_HISTORY = 60 * DAY, 800 * DAY
 
@@ -110,7 +109,7 @@ def compare_forecast(
     'persistence'
     """
     contest = Contest(rank_by, block, level, check, overrides, seed, repeats, resume)
-    entrants = cross_with_fillers(parse_entrants(methods, METHODS, inputs), fill_with, FILLERS)
+    entrants = cross_with_fillers(parse_entrants(methods, METHODS, inputs), fill_with)
     known, drop, country = parse_names(known), parse_values(drop), parse_country(country)
     choose("point forecast", point, ["median", "mean"])
     dataset = Dataset.read(data, variables, [*named_inputs(entrants), *known], check, overrides)

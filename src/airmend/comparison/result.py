@@ -51,7 +51,7 @@ class Comparison:
         if self.task == "fill":
             return self.predictions
         scenario = self.predictions["scenario"]
-        return self.predictions[scenario == scenario.iloc[0]]
+        return _rows(self.predictions, scenario == scenario.iloc[0])
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
@@ -144,17 +144,17 @@ class Comparison:
 
     def _working(self, rows: pd.DataFrame) -> pd.DataFrame:
         pairs = rows["predicted"].isna().groupby([rows["variable"], rows["method"]], observed=True)
-        return rows[~pairs.transform("any")]
+        return _rows(rows, ~pairs.transform("any"))
 
     @cached_property
     def _tested(self) -> dict[str, tuple[pd.Timedelta, blocks.BlockTests]]:
         found = {}
-        for name, rows in self._working(self.ranked).groupby("variable", observed=True):
-            methods = dict(iter(rows.groupby("method", observed=True)))
-            errors = pd.DataFrame(
-                {key: (own["predicted"] - own["observed"]).array for key, own in methods.items()}
-            )
-            cells = next(iter(methods.values()))
+        working = self._working(self.ranked)
+        for name in working["variable"].unique().sort_values():
+            rows = _rows(working, working["variable"] == name)
+            methods = (rows["predicted"] - rows["observed"]).groupby(rows["method"], observed=True)
+            errors = pd.DataFrame({method: own.to_numpy() for method, own in methods})
+            cells = rows[rows["method"] == errors.columns[0]]
             block = self._block(cells)
             options = {"metric": self.settings["rank_by"], "seed": self.settings["seed"]}
             found[name] = block, blocks.compare_errors(errors, cells["time"], block, **options)
@@ -166,6 +166,11 @@ class Comparison:
         step = parse_duration("step", self.settings["step"])
         reach = 2 * cells["gap_steps"].median() if self.task == "fill" else cells["lead"].max()
         return blocks.block_length(cells["time"].max() - cells["time"].min(), step, reach * step)
+
+
+def _rows(table: pd.DataFrame, kept: pd.Series) -> pd.DataFrame:
+    """Some rows, with no copy in the usual case that they are all of them."""
+    return table if kept.all() else table[kept]
 
 
 def _spell_p(p: float | None) -> str:

@@ -8,13 +8,13 @@ import pandas as pd
 
 from airmend.comparison.fairmode import mqi_by
 from airmend.core.arrays import Floats
-from airmend.core.options import parse_duration
+from airmend.core.options import DAY, parse_duration
 from airmend.scoring import metrics
 
 OK = "ok"
 BREAKDOWNS = (
     *("gap", "lead", "station", "season", "level", "weather"),
-    *("scope", "case", "start_hour", "seed"),
+    *("scope", "case", "start_hour", "seed", "forecast_day"),
 )
 
 _VALUES = ["observed", "predicted", "persistence", "lo", "hi", "crps"]
@@ -25,7 +25,8 @@ def ranking(rows: pd.DataFrame, runs: pd.DataFrame, settings: Mapping[str, Any])
     """Overall scores, status and mean seconds per trial, for each variable and method."""
     table = _score_groups(rows, None, settings).drop(columns="group")
     status, seconds = [], []
-    for (_, method), own in rows.groupby(["variable", "method"], observed=True):
+    groups = rows[["variable", "method", "trial", "predicted"]]
+    for (_, method), own in groups.groupby(["variable", "method"], observed=True):
         own_runs = runs[(runs["method"] == method) & runs["trial"].isin(own["trial"].unique())]
         status.append(_status(own["predicted"], own_runs["error"].dropna()))
         seconds.append(own_runs[_SECONDS].mean().tolist())
@@ -44,9 +45,10 @@ def breakdowns(
     """Scores of the `ranked` rows overall and by each column; and of `every` row by scenario."""
     if "lead" in ranked:
         step = parse_duration("step", settings["step"])
-        ranked = ranked.assign(forecast_day=(ranked["lead"] - 1) // (pd.Timedelta("1D") // step))
+        ranked = ranked.copy(deep=False)
+        ranked["forecast_day"] = (ranked["lead"] - 1) // (DAY // step)
     parts = {"all": _score_groups(ranked, None, settings)}
-    for by in (*BREAKDOWNS, "forecast_day"):
+    for by in BREAKDOWNS:
         if by in ranked:
             parts[by] = _score_groups(ranked, by, settings)
     parts["scenario"] = _score_groups(every, "scenario", settings)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 import joblib
@@ -64,6 +66,7 @@ def run_tasks(
     items: Collection[Item],
     workers: Workers,
     label: str | None = None,
+    most_jobs: int = MOST_JOBS,
 ) -> Iterator[Result]:
     """Yield `work(item)` for every item, in order.
 
@@ -74,11 +77,16 @@ def run_tasks(
         workers: What suits the work on one computer; a cluster takes the place of either kind.
             None keeps the tasks here, and lets each share out its own.
         label: For a progress bar.
+        most_jobs: How many tasks to run at once on this computer, unless the user has chosen.
     """
-    if workers is None or len(items) < 2 or _in_task.get():
-        results: Iterator[Result] = map(one_blas_thread()(work), items)
+    cluster = _cluster.get()
+    jobs = get_active_backend()[1] or min(joblib.cpu_count(), most_jobs, MOST_JOBS)
+    results: Iterator[Result]
+    if workers is None or len(items) < 2 or _in_task.get() or (jobs == 1 and not cluster):
+        results = map(one_blas_thread()(work), items)
     else:
-        results = _shared_out(work, items, workers)
+        task = partial(_as_task, work)
+        results = _told(cluster.map(task, items) if cluster else _map(task, items, workers, jobs))
     for _, result in zip(progress(items, label) if label else items, results, strict=True):
         yield result
 
@@ -99,16 +107,6 @@ def _with_stream(work: Callable[[Item, Generator], Result], task: tuple[Item, Ge
     return work(*task)
 
 
-def _shared_out(
-    work: Callable[[Item], Result], items: Iterable[Item], workers: Workers
-) -> Iterator[Result]:
-    task, cluster = partial(_as_task, work), _cluster.get()
-    for result, messages in cluster.map(task, items) if cluster else _map(task, items, workers):
-        for message in messages:
-            tell(message)
-        yield result
-
-
 def _as_task(work: Callable[[Item], Result], item: Item) -> tuple[Result, list[Message]]:
     messages: list[Message] = []
     token = _in_task.set(True)
@@ -119,27 +117,53 @@ def _as_task(work: Callable[[Item], Result], item: Item) -> tuple[Result, list[M
         _in_task.reset(token)
 
 
+def _told(outcomes: Iterable[tuple[Result, list[Message]]]) -> Iterator[Result]:
+    for result, messages in outcomes:
+        for message in messages:
+            tell(message)
+        yield result
+
+
 def _map(
-    work: Callable[[Item], Result], items: Iterable[Item], workers: Workers
+    work: Callable[[Item], Result], items: Iterable[Item], workers: Workers, jobs: int
 ) -> Iterator[Result]:
     """Map on this computer's cores."""
     parallel = joblib.Parallel(
-        n_jobs=get_active_backend()[1] or min(joblib.cpu_count(), MOST_JOBS),
+        n_jobs=jobs,
         require="sharedmem" if workers == "threads" else None,
         return_as="generator",
         batch_size=1,
         max_nbytes=None,  # Arrays are sent, not left in temporary files.
     )
+    calls = map(joblib.delayed(partial(_for_parent, os.getpid(), work)), items)
     try:
         # The limit is the whole process's, so one thread must not lift it while others work.
         with one_blas_thread():
             with _ignoring_ctrl_c() if workers == "processes" else nullcontext():
-                results = parallel(map(joblib.delayed(work), items))
+                results = parallel(calls)
             yield from results
     except BrokenExecutor as error:
         raise InputError(
             "A worker process died, most likely for want of memory. Use fewer --jobs."
         ) from error
+
+
+def _for_parent(parent: int, work: Callable[[Item], Result], item: Item) -> Result:
+    if os.getppid() == parent:
+        _end_with(parent)
+    return work(item)
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """End this worker if its parent is killed. It would wait for ever to hand over a result."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -1,0 +1,123 @@
+"""Running every method on every trial, keeping failures apart and finished work safe."""
+
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from airmend.comparison.checkpoints import Checkpoints
+from airmend.comparison.entrants import Entrant
+from airmend.comparison.trials import OUTCOME, Attempt, Run, Trial
+from airmend.core.errors import InputError, counted
+from airmend.core.messages import collected_notes, note, progress, warn
+from airmend.models.tasks import run_tasks
+
+Key = tuple[str, int]  # An entrant's label, and a trial's number.
+_Task = tuple[int, Trial, list[Entrant]]
+
+_FEWEST_CELLS = 1_000_000  # Over all tasks. With fewer, processes cost more than they save.
+_CELLS_AT_ONCE = 20_000_000  # Each process has its own copy of the data, and its own models.
+
+
+def run_trials(
+    entrants: Sequence[Entrant],
+    trials: Sequence[Trial],
+    attempt: Attempt,
+    kept: Checkpoints,
+    cells: int,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `predictions` and `runs` tables of a comparison, on data of so many `cells`."""
+    pairs = list(product(range(len(trials)), entrants))
+    paths = {(each.label, number): kept.path(each, trials[number]) for number, each in pairs}
+    runs = {key: run for key, path in paths.items() if path and (run := kept.load(path))}
+    if runs:
+        note(f"Resumed {len(runs):,} of {counted(len(pairs), 'run')} from {kept.folder}.")
+    waiting = [(number, each) for number, each in pairs if (each.label, number) not in runs]
+    for key, run in _attempt_all(waiting, trials, attempt, cells):
+        if (path := paths[key]) and run.error is None:
+            kept.save(path, run)
+        runs[key] = run
+    runs = {key: runs[key] for key in paths}
+    return _predictions([each.label for each in entrants], trials, runs), _runs(trials, runs)
+
+
+def _attempt_all(
+    pairs: Sequence[tuple[int, Entrant]], trials: Sequence[Trial], attempt: Attempt, cells: int
+) -> Iterator[tuple[Key, Run]]:
+    """Run side by side the entrants that can be sent to a worker, and then the others here."""
+    tasks: dict[Key, _Task] = {}
+    for number, entrant in pairs:
+        if entrant.portable:  # Forecasters that follow one filler are one task, which fits it once.
+            key = f" after {entrant.fill_with}" if entrant.fill_with else entrant.label, number
+            tasks.setdefault(key, (number, trials[number], []))[2].append(entrant)
+    worthwhile = cells * len(tasks) > _FEWEST_CELLS
+    most_jobs = max(_CELLS_AT_ONCE // cells, 1) if worthwhile else 1
+    work = partial(_attempt_together, attempt)
+    for runs in run_tasks(work, tasks.values(), "processes", "Comparing", most_jobs):
+        yield from runs
+    for number, entrant in progress([pair for pair in pairs if not pair[1].portable], "Comparing"):
+        yield from _attempt_together(attempt, (number, trials[number], [entrant]))
+
+
+def _attempt_together(attempt: Attempt, task: _Task) -> list[tuple[Key, Run]]:
+    number, trial, entrants = task
+    return [((each.label, number), _guarded(attempt, each, trial)) for each in entrants]
+
+
+def _guarded(attempt: Attempt, entrant: Entrant, trial: Trial) -> Run:
+    """A method that breaks, in whatever way, loses; the others go on."""
+    try:
+        with collected_notes() as said:
+            return attempt(entrant, trial)._replace(notes=" ".join(said))
+    except Exception as error:
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        cause = " ".join(f"{kind}{error}".split())
+        if kind and not entrant.named:
+            cause += _place(error)
+        warn(f"{entrant.label} failed ({trial.scenario}, seed {trial.seed}): {cause}")
+        return Run(np.full((len(trial.cells), len(OUTCOME)), np.nan), error=cause)
+
+
+def _place(error: Exception) -> str:
+    """The line of a user's own method at which an error arose."""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if not frame.f_globals.get("__name__", "").startswith("airmend."):
+            return f" (in {frame.f_code.co_name}, line {line})"
+    return ""
+
+
+def _predictions(
+    labels: Sequence[str], trials: Sequence[Trial], runs: Mapping[Key, Run]
+) -> pd.DataFrame:
+    parts = [trial.cells.assign(scenario=trial.scenario, seed=trial.seed) for trial in trials]
+    cells = pd.concat(parts, keys=range(len(trials)), names=["trial", None])
+    cells = cells.reset_index(level="trial").reset_index(drop=True).reset_index(names="cell")
+    orders = {"gap": "gap_steps", "case": "time", "scenario": "cell", "scope": "cell"}
+    for name in cells.columns.intersection(list(orders)):
+        order = cells.groupby(name)[orders[name]].min().sort_values(kind="stable").index
+        cells[name] = pd.Categorical(cells[name], order)
+    first = ["trial", "scenario", "seed", "cell", "variable", "time", "station"]
+    last = ["observed", "persistence"]
+    # This table is most of a comparison's memory, so each column is made once and never copied.
+    method, cell = np.divmod(np.arange(len(labels) * len(cells)), len(cells))
+    columns = {"method": pd.Categorical.from_codes(method, labels)}
+    for name in *first, *cells.columns.drop([*first, *last]), *last:
+        columns[name] = cells.pop(name).array.take(cell)
+    outcomes = [runs[key].outcome for key in product(labels, range(len(trials)))]
+    for at, name in enumerate(OUTCOME):
+        columns[name] = np.concatenate([outcome[:, at] for outcome in outcomes])
+    return pd.DataFrame(columns, copy=False)
+
+
+def _runs(trials: Sequence[Trial], runs: Mapping[Key, Run]) -> pd.DataFrame:
+    rows: list[dict[str, Any]] = []
+    for (label, number), run in runs.items():
+        trial, about = trials[number], run._asdict()
+        empty = int(np.isnan(about.pop("outcome")[:, 0]).sum())
+        keys = {"method": label, "trial": number, "scenario": trial.scenario, "seed": trial.seed}
+        rows.append(keys | {"cells": len(trial.cells), "empty": empty} | about)
+    return pd.DataFrame(rows)
