@@ -13,6 +13,7 @@ _HOMES = {
     "workers": "models.tasks",
     "Filler": "imputation",
     "fill": "imputation",
+    "fill_parquet": "imputation.large",
     "Forecaster": "forecasting",
     "forecast": "forecasting",
     "compare_fill": "comparison",

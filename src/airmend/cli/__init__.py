@@ -6,6 +6,7 @@ These modules import the library inside their functions, so that `--help` answer
 
 def main() -> None:
     """Run the command."""
-    from airmend.cli.app import app
+    from airmend.cli.app import app, stop_tidily_on_signals
 
+    stop_tidily_on_signals()
     app(prog_name="airmend")

@@ -1,5 +1,6 @@
 """The subcommands, and how any of them ends."""
 
+import signal
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -28,9 +29,20 @@ class _Airmend(TyperGroup):
         except MemoryError:
             say("Error: Out of memory. Select with --start, --end or --station, or use --step.")
             raise typer.Exit(2) from None
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as stop:
             say("Interrupted. No output was left half written.")
-            raise typer.Exit(130) from None
+            raise typer.Exit(128 + (stop.args[0] if stop.args else signal.SIGINT)) from None
+
+
+def stop_tidily_on_signals() -> None:
+    """Treat `kill` and a closed terminal like Ctrl-C, so that workers and scratch files go too."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    for name in "SIGTERM", "SIGHUP":  # Windows lacks the second, and nohup ignores it.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, interrupt)
 
 
 app = typer.Typer(

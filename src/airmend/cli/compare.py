@@ -10,6 +10,7 @@ from airmend.cli import options
 from airmend.cli.options import valued
 from airmend.cli.reading import Source, reads_files
 from airmend.cli.terminal import say, show_table
+from airmend.cli.workers import uses_workers
 from airmend.core.errors import InputError
 
 _REPORT = "report.html"
@@ -49,6 +50,7 @@ compare = Typer(
 
 
 @compare.command()
+@uses_workers
 @reads_files
 def fill(
     source: Source,
@@ -88,6 +90,7 @@ def fill(
 
 
 @compare.command()
+@uses_workers
 @reads_files
 def forecast(
     source: Source,

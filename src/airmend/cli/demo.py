@@ -5,8 +5,10 @@ from pathlib import Path
 import airmend
 from airmend.cli import options
 from airmend.cli.run import conclude
+from airmend.cli.workers import uses_workers
 
 
+@uses_workers
 def demo(output: options.Folder = Path("airmend-demo"), seed: options.Seed = 0) -> None:
     """Do the whole job on a synthetic network, with no download.
 

@@ -9,12 +9,14 @@ from typer import Context, Option
 
 from airmend.cli import networks, options, saved
 from airmend.cli.reading import Source, reads_files
+from airmend.cli.terminal import say
+from airmend.cli.workers import uses_workers
 from airmend.core.errors import InputError
+from airmend.core.files import draw_paths, staged_folder
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from airmend.imputation import Filler
+    from airmend.imputation.summary import FillSummary
 
 Draws = Annotated[
     int,
@@ -24,11 +26,17 @@ Draws = Annotated[
         help="Also write N completed data sets for multiple imputation, as FILE_draw1 and so on.",
     ),
 ]
-Jobs = Annotated[
-    int | None, Option(metavar="N", min=1, help="How many cores `auto` uses. Default: all.")
+StationsAtOnce = Annotated[
+    int | None,
+    Option(
+        metavar="N",
+        min=2,
+        help="Fill Parquet to Parquet in regions of N stations. Large files are so by default.",
+    ),
 ]
 
 
+@uses_workers
 @reads_files
 def fill(
     source: Source,
@@ -48,7 +56,7 @@ def fill(
     overrides: options.Overrides = None,
     model: options.Model = None,
     save_model: options.SaveModel = None,
-    jobs: Jobs = None,
+    stations_at_once: StationsAtOnce = None,
     seed: options.Seed = 0,
 ) -> None:
     """Fill gaps, with a flag and an interval for every estimate.
@@ -59,16 +67,15 @@ def fill(
       airmend fill network.csv --variables pm25 --save-model city.airmend -o filled.csv
       airmend fill latest.csv --model city.airmend -o -
     """
-    from joblib import parallel_config
-
-    from airmend import io
     from airmend.core.options import parse_names
     from airmend.imputation import Filler
+    from airmend.imputation.large import fill_parquet, needs_regions
     from airmend.imputation.methods import METHODS
 
+    if draws and output == "-":
+        raise InputError("--draws writes several files. Give -o a file name.")
     protected = [*source.paths(), *filter(None, [overrides, model, warm_start])]
-    draw_paths = _draw_paths(output, draws)
-    for path in output, *draw_paths:
+    for path in output, *draw_paths(output, draws):
         saved.require_outputs(str(path), save_model, protected)
 
     pairs = networks.method_settings(METHODS, method, settings, tune, warm_start)
@@ -77,42 +84,55 @@ def fill(
     if model:
         filler = saved.load_like(model, filler, context)
     shaping = saved.typed(context, max_gap=max_gap, level=level, quantiles=quantiles, seed=seed)
-    intake = source.intake(check, overrides)
-    filler.set_params(**intake.checks, **shaping)
+    filler.set_params(check=check, overrides=overrides, **shaping)
 
-    data = intake.table
-    with parallel_config(n_jobs=jobs or -1):
-        completion = filler.complete(data) if model else filler.fit_complete(data)
-        filled = completion.table()
-        if save_model:
-            filler.set_params(check=check).save(save_model)
+    whole = bool(model or save_model)
+    if whole and stations_at_once:
+        raise InputError("A saved model covers the whole network. Leave out --stations-at-once.")
+    if stations_at_once or (not whole and needs_regions(source.files, output, source.options)):
+        given = filler.get_params(deep=False) | source.options
+        summary = fill_parquet(
+            source.files, output, stations_at_once=stations_at_once, draws=draws, **given
+        )
+    else:
+        summary = _fill_at_once(source, filler, output, draws, save_model)
+    _report(summary)
+
+
+def _fill_at_once(
+    source: Source, filler: Filler, output: str, draws: int, save_model: Path | None
+) -> FillSummary:
+    from airmend import io
+    from airmend.imputation.summary import FillSummary
+
+    check = filler.check
+    intake = source.intake(check, filler.overrides)
+    filler.set_params(**intake.checks)
+    fitted = hasattr(filler, "errors_")
+    completion = filler.complete(intake.table) if fitted else filler.fit_complete(intake.table)
+    filled = completion.table()
+    if save_model:
+        filler.set_params(check=check).save(save_model)
+    if draws:
+        with staged_folder(Path(output).parent) as scratch:
+            io.write(filled, scratch / Path(output).name)
+            for path, table in zip(draw_paths(output, draws), completion.draws(draws), strict=True):
+                io.write(table, scratch / path.name)
+    else:
         io.write(filled, output)
-        for path, table in zip(draw_paths, completion.draws(draws) if draws else (), strict=True):
-            io.write(table, path)
-    _report(filler, filled)
+    return FillSummary.of(filler, filled)
 
 
-def _draw_paths(output: str, draws: int) -> list[Path]:
-    if draws and output == "-":
-        raise InputError("--draws writes several files. Give -o a file name.")
-    path = Path(output)
-    ending = "".join(path.suffixes[-2 if path.suffix.lower() == ".gz" else -1 :])
-    stem, width = path.name.removesuffix(ending), len(str(draws))
-    return [path.with_name(f"{stem}_draw{n:0{width}}{ending}") for n in range(1, draws + 1)]
-
-
-def _report(filler: Filler, filled: pd.DataFrame) -> None:
-    from airmend.cli.terminal import say
+def _report(summary: FillSummary) -> None:
     from airmend.core import flags
     from airmend.core.variables import describe
 
-    for name in filler.variables_:
-        count = filled[name + flags.FLAG].value_counts()
+    for name, count in summary.counts.iterrows():
         say(
             f"{name}: {count[flags.FILLED]:,} filled, {count[flags.REPLACED]:,} replaced, "
             f"{count[flags.MISSING]:,} left empty."
         )
-        errors = filler.errors_[filler.errors_["variable"] == name]
+        errors = summary.errors[summary.errors["variable"] == name]
         if len(errors):
             bands = ", ".join(f"{row.mae:.3g} ({row.gap})" for row in errors.itertuples())
             unit = describe(name).unit

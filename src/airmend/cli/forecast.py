@@ -9,6 +9,7 @@ from typer import Context, Option
 
 from airmend.cli import networks, options, saved
 from airmend.cli.reading import Source, reads_files
+from airmend.cli.workers import uses_workers
 from airmend.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ Scale = Annotated[
 ]
 
 
+@uses_workers
 @reads_files
 def forecast(
     source: Source,

@@ -11,6 +11,7 @@ import airmend
 from airmend.cli import options
 from airmend.cli.reading import Source, reads_files
 from airmend.cli.terminal import say
+from airmend.cli.workers import uses_workers
 
 if TYPE_CHECKING:
     from airmend.report import RunResult
@@ -22,6 +23,7 @@ Limits = Annotated[str, Option(metavar="NAME", help="The limit values for summar
 _HEADLINES = 4
 
 
+@uses_workers
 @reads_files
 def run(
     source: Source,

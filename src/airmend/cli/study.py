@@ -8,6 +8,7 @@ import airmend
 from airmend.cli import options
 from airmend.cli.reading import Source, reads_files
 from airmend.cli.terminal import say
+from airmend.cli.workers import uses_workers
 
 Name = Annotated[str, Argument(metavar="NAME", help="seoul, shanghai or india.")]
 Quick = Annotated[bool, Option("--quick", help="Train little, to see that everything runs.")]
@@ -17,6 +18,7 @@ Settings = Annotated[
 ]
 
 
+@uses_workers
 @reads_files
 def study(
     source: Source,

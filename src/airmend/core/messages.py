@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -55,6 +55,12 @@ def collected_notes(shown: bool = False) -> Iterator[list[str]]:
 
     with heard_by(collect):
         yield collected
+
+
+def labelled(label: str) -> AbstractContextManager[None]:
+    """Put a label before a block's notes and warnings."""
+    outer = _listener.get()
+    return heard_by(lambda message: outer((message[0], label + message[1])))
 
 
 def progress(items: Collection[T], label: str) -> Iterable[T]:

@@ -1,16 +1,21 @@
-"""Cutting a large network into overlapping groups of stations."""
+"""Cutting a large network into overlapping groups of stations.
+
+Each station becomes a vector of length 1, such that the product of two says how near they are. No
+table of all pairs is ever held.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from airmend.core.arrays import Floats, Ints
-from airmend.core.geometry import distances
-from airmend.imputation.auto.series import correlations
+from airmend.models.features import mean_present
 from airmend.models.saving import Stored
 
-_CORE_SHARE = 0.6  # Of a group; the rest are borrowed from around it.
-_MOST_STEPS = 4_000  # For correlations.
+MOST_STEPS = 2_000  # For correlations.
+
+_LEAST_CORE = 0.6  # Of a group; the rest are borrowed from around it.
+_BORDER = 2.5  # Times the root of a group's size: about one ring of stations around it.
 
 
 @dataclass
@@ -30,29 +35,48 @@ def partition(places: Floats, values: Floats, most: int) -> list[Group]:
     stations = np.arange(len(places))
     if len(stations) <= most:
         return [Group(stations, stations)]
-    if np.isfinite(places).all():
-        apart = distances(places, places)
-    else:
-        apart = np.sqrt(np.maximum(1 - correlations(values[:: len(values) // _MOST_STEPS + 1]), 0))
-    np.fill_diagonal(apart, 0)
-    groups = []
-    for core in _split(stations, apart, int(np.ceil(len(stations) / int(_CORE_SHARE * most)))):
-        # By rank, so that a remote station gets its neighbours as surely as a central one.
-        rank = apart[core].argsort(axis=1, kind="stable").argsort(axis=1).min(axis=0)
-        rank[core] = -1
-        nearest = np.lexsort((apart[core].mean(axis=0), rank))
-        groups.append(Group(nearest[:most], nearest[: len(core)]))
-    return groups
+    vectors = _on_globe(places) if np.isfinite(places).all() else _standardised(values)
+    core_size = int(max(_LEAST_CORE * most, most - _BORDER * most**0.5))
+    cores = _split(stations, vectors, -(-len(stations) // core_size))
+    return [_surrounded(core, vectors, most) for core in cores]
 
 
-def _split(stations: Ints, apart: Floats, parts: int) -> list[Ints]:
+def _on_globe(places: Floats) -> Floats:
+    lat, lon = np.radians(places).T
+    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+
+
+def _standardised(values: Floats) -> Floats:
+    """The product of two is their correlation, shrunk if they share little of their time."""
+    sample = values[:: -(-len(values) // MOST_STEPS)]
+    centred = np.nan_to_num(sample - mean_present(sample, 0)).T.astype(np.float32, order="C")
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)
+
+
+def _split(stations: Ints, vectors: Floats, parts: int) -> list[Ints]:
     """Cut stations into equal parts, each time across the line between two that are far apart."""
     if parts == 1:
         return [stations]
-    among = apart[np.ix_(stations, stations)]
-    one = among.sum(axis=1).argmax()
-    other = among[one].argmax()
-    ordered = stations[np.argsort(among[one] ** 2 - among[other] ** 2, kind="stable")]
+    own = vectors[stations]
+    one = own[(own @ own.sum(axis=0)).argmin()]
+    other = own[(own @ one).argmin()]
+    ordered = stations[np.argsort(own @ (other - one), kind="stable")]
     half = parts // 2
     cut = round(len(stations) * half / parts)
-    return _split(ordered[:cut], apart, half) + _split(ordered[cut:], apart, parts - half)
+    return _split(ordered[:cut], vectors, half) + _split(ordered[cut:], vectors, parts - half)
+
+
+def _surrounded(core: Ints, vectors: Floats, most: int) -> Group:
+    """Add each one's nearest station, then each one's second nearest, and so on.
+
+    A remote station thus gets its neighbours as surely as a central one.
+    """
+    apart = -(vectors[core] @ vectors.T)
+    near = np.argpartition(apart, most)[:, :most]
+    near = np.take_along_axis(near, np.take_along_axis(apart, near, 1).argsort(kind="stable"), 1)
+    rank = np.full(len(vectors), most)
+    for place in reversed(range(most)):
+        rank[near[:, place]] = place
+    rank[core] = -1
+    nearest = np.lexsort((apart.mean(axis=0), rank))
+    return Group(nearest[:most], nearest[: len(core)])

@@ -1,0 +1,164 @@
+"""`fill_parquet`: filling a network that is larger than memory, a region at a time.
+
+The files are sorted by station onto a shelf on disk. Each region is then fetched with a border of
+stations around it, and filled by an ordinary `Filler`. The border's results are dropped.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from copy import copy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from airmend import io, quality
+from airmend.core.errors import InputError, counted
+from airmend.core.files import PathLike, draw_paths, staged_folder
+from airmend.core.messages import collected_notes, labelled, note, progress, warn
+from airmend.core.options import format_duration, parse_count, parse_names
+from airmend.imputation.auto.partition import MOST_STEPS, partition
+from airmend.imputation.filler import Filler
+from airmend.imputation.methods import METHODS
+from airmend.imputation.summary import FillSummary
+from airmend.io.pieces import ParquetFiles, write_stations
+from airmend.io.shelf import Shelf, shelf_in
+from airmend.io.shelved import ShelvedNetwork
+from airmend.models.columns import choose_variables
+
+_LARGE_CELLS = 25_000_000  # Rows times columns. Filling so many at once takes about 2 GB.
+_REGION_CELLS = 10_000_000
+_FEWEST_STATIONS = 40  # One neighbourhood of `auto`.
+_AVERAGING = ("step", "step_capture")  # Done to each region, once its readings are checked.
+_WHOLE_NETWORK = ("city_mean", "modelled")
+
+Region = tuple[list[str], list[str]]  # Its own stations, and those together with the border.
+
+
+def fill_parquet(
+    data: io.Source,
+    output: PathLike,
+    *,
+    stations_at_once: int | None = None,
+    draws: int = 0,
+    **options: Any,
+) -> FillSummary:
+    """Fill Parquet files of any size into one, with only a region of the network in memory.
+
+    The result has the rows and columns that `fill` gives. Each region has a model of its own, so
+    estimates differ a little. The output's folder needs room for a few copies of the data.
+
+    Args:
+        data: Paths, globs or folders. The files have the same columns, and rows in any order.
+        stations_at_once: The size of a region with its border. By default, as many as have ten
+            million cells, and at least 40.
+        draws: Also write so many completed data sets, as `OUTPUT_draw1.parquet` and so on.
+        options: Those of `Filler`, and those of `read` but for `city_mean` and `modelled`.
+    """
+    filler = Filler(
+        **{name: options.pop(name) for name in Filler().get_params() if name in options}
+    )
+    METHODS.create(filler.method, filler.settings)
+    if stations_at_once is not None:
+        parse_count("stations_at_once", stations_at_once, least=2)
+    files = _suitable_files(data, output, options)
+    outputs = [Path(output), *draw_paths(output, parse_count("draws", draws))]
+    others = [each for each in (filler.overrides, options.get("stations")) if each is not None]
+    for path in outputs:
+        io.require_output(path, [*files.paths, *others])
+    averaging = {name: options.pop(name) for name in _AVERAGING if name in options}
+
+    with staged_folder(Path(output).parent) as scratch, ExitStack() as stack:
+        stack.enter_context(collected_notes(shown=True))  # So that no piece repeats another's.
+        source, *results = (stack.enter_context(shelf_in(scratch)) for _ in [data, *outputs])
+        network = ShelvedNetwork.read(files, source, scratch, **options)
+        averaging = _to_one_step(network, averaging)
+        regions = _regions(network, filler, stations_at_once)
+        stations = list(network.places.index)
+        if filler.check and filler.overrides is not None:
+            filler.overrides = quality.overrides_for(filler.overrides, stations)
+        summaries = []
+        for number, region in enumerate(progress(regions, "Filling regions"), 1):
+            with labelled(f"Region {number} and its border: "):
+                summaries.append(_fill_region(network, region, filler, averaging, results))
+        for shelf, path in zip(results, outputs, strict=True):
+            write_stations(shelf, stations, len(network.times), scratch / path.name)
+    return FillSummary.pooled(summaries)
+
+
+def needs_regions(data: io.Source, output: PathLike, reading: Mapping[str, Any]) -> bool:
+    """Whether files are too large to fill at once, and such as `fill_parquet` takes."""
+    try:
+        return _suitable_files(data, output, reading).cells > _LARGE_CELLS
+    except InputError:
+        return False
+
+
+def _suitable_files(data: io.Source, output: PathLike, reading: Mapping[str, Any]) -> ParquetFiles:
+    if not str(output).lower().endswith(".parquet"):
+        raise InputError(f"{output}: filling in regions writes Parquet. End the name in .parquet.")
+    for name in _WHOLE_NETWORK:
+        if reading.get(name):
+            option = name.replace("_", "-")
+            raise InputError(f"--{option} needs the whole network at once. Use `airmend convert`.")
+    paths = io.expand(data)
+    if not paths:
+        raise InputError("fill_parquet takes files. For a table in memory, use fill.")
+    listing = reading.get("stations")  # It may lie in the folder of data.
+    skipped = [] if listing is None else [path.resolve() for path in io.expand(listing)]
+    kept = [path for path in paths if path.resolve() not in skipped]
+    return ParquetFiles.of(kept or paths, reading.get("column"))
+
+
+def _to_one_step(network: ShelvedNetwork, averaging: dict[str, Any]) -> dict[str, Any]:
+    """A region of quick stations must not keep a shorter step than the others."""
+    if len(network.steps) == 1 or averaging.get("step"):
+        return averaging
+    step = max(network.steps)
+    warn(f"Averaged all stations to {format_duration(step)}, the longest of their steps.")
+    return averaging | {"step": step}
+
+
+def _regions(network: ShelvedNetwork, filler: Filler, most: int | None) -> list[Region]:
+    columns = network.table([])
+    targets, _ = choose_variables(
+        columns, parse_names(filler.variables), parse_names(filler.inputs)
+    )
+    if most is None:
+        most = max(_REGION_CELLS // (len(network.times) * columns.shape[1]), _FEWEST_STATIONS)
+    names, places = network.places.index, network.places.to_numpy()
+    values = np.empty((0, len(names)))
+    if len(names) > most and np.isnan(places).any():
+        values = network.ranks(max(targets, key=network.readings.__getitem__), MOST_STEPS)
+    groups = partition(places, values, most)
+    note(f"Filling {counted(len(names), 'station')} in {counted(len(groups), 'region')}.")
+    return [(list(names[group.core]), list(names[group.stations])) for group in groups]
+
+
+def _fill_region(
+    network: ShelvedNetwork,
+    region: Region,
+    template: Filler,
+    averaging: Mapping[str, Any],
+    results: Sequence[Shelf],
+) -> FillSummary:
+    """Put the region's filled rows on the first shelf, and a draw on each of the others."""
+    own, stations = region
+    overrides = template.overrides if template.check else None
+    if overrides is not None:
+        overrides = overrides[overrides["station"].isin(["", *stations])]
+    intake = quality.Intake(network.table(stations), template.check, overrides, **averaging)
+    filler = copy(template).set_params(**intake.checks)
+    completion = filler.fit_complete(intake.table)
+
+    def shelve(table: pd.DataFrame, shelf: Shelf) -> pd.DataFrame:
+        table = table[table["station"].isin(own)]
+        shelf.add(table, table["station"])
+        return table
+
+    summary = FillSummary.of(filler, shelve(completion.table(), results[0]))
+    if len(results) > 1:
+        for table, shelf in zip(completion.draws(len(results) - 1), results[1:], strict=True):
+            shelve(table, shelf)
+    return summary

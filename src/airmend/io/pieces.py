@@ -1,0 +1,154 @@
+"""Reading and writing Parquet files that are too large for memory, a few stations at a time."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from airmend.core.errors import InputError, counted, listed
+from airmend.core.messages import Message, heard_by, progress, tell
+from airmend.io.headers import fold, parse_header
+from airmend.io.limits import require_shape
+from airmend.io.reader import read
+from airmend.io.shelf import Shelf, shelf_in
+
+CELLS = 2_000_000  # Handled at once.
+
+_ROW = "airmend row"  # A column that numbers the rows of all the files, for messages.
+_FRAME = re.compile(r"(?:The|a) DataFrame(?:, row (\d+))?")  # How `read` names what it is given.
+
+
+@dataclass(frozen=True)
+class ParquetFiles:
+    """Files that have the same columns, one of which names each row's station.
+
+    Attributes:
+        rows: How many each file has.
+        station: That column's header.
+    """
+
+    paths: list[Path]
+    rows: list[int]
+    columns: list[str]
+    station: str
+
+    @classmethod
+    def of(cls, paths: Sequence[Path], column: Mapping[str, str] | None = None) -> Self:
+        """Look at the files' layout, given `read`'s `column`. No rows are read."""
+        rows, layouts = [], []
+        for path in paths:
+            with _opened(path) as file:
+                rows.append(file.metadata.num_rows)
+                layouts.append(file.schema_arrow.names)
+            require_shape(str(path), 0, len(layouts[-1]))
+            if sorted(layouts[-1]) != sorted(layouts[0]):
+                raise InputError(
+                    f"{path} has other columns than {paths[0]}. Join them with `airmend convert`."
+                )
+        if not any(rows):
+            raise InputError(f"{paths[0]} has a header but no rows. Export it again.")
+        return cls(list(paths), rows, layouts[0], _station_header(paths[0], layouts[0], column))
+
+    @property
+    def cells(self) -> int:
+        """Rows times columns."""
+        return sum(self.rows) * len(self.columns)
+
+    def read_pieces(self, scratch: Path, **options: Any) -> Iterator[pd.DataFrame]:
+        """Yield standard tables, each with all rows of some stations, however the files are sorted.
+
+        Args:
+            scratch: A folder with room for a copy of the data.
+            options: Those of `read`'s that apply to each station alone.
+        """
+        rows: Counter[str] = Counter()
+        for table in self._tables([self.station]):
+            rows.update(self._stations(table).value_counts().to_dict())
+        piece_of = (pd.Series(rows).sort_index() * len(self.columns)).cumsum() // CELLS
+        with shelf_in(scratch) as shelf:
+            done = 0
+            for table in self._tables(self.columns):
+                numbered = table.append_column(_ROW, pa.array(done + np.arange(len(table))))
+                shelf.add(numbered, self._stations(table).map(piece_of).to_numpy())
+                done += len(table)
+            for piece in progress(piece_of.unique(), "Reading"):
+                yield self._read(shelf.take([piece]).to_pandas(), options)
+
+    def _tables(self, columns: list[str]) -> Iterator[pa.Table]:
+        size = max(CELLS // len(self.columns), 1)
+        for path in self.paths:
+            with _opened(path) as file:
+                for batch in file.iter_batches(size, columns=columns, use_threads=False):
+                    yield pa.Table.from_batches([batch])
+
+    def _stations(self, table: pa.Table) -> pd.Series:
+        return table[self.station].cast(pa.string()).fill_null("").to_pandas()
+
+    def _read(self, frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
+        """`read`, with messages that name the files and their own rows."""
+        numbers, starts = frame.pop(_ROW).to_numpy(), np.cumsum([0, *self.rows])
+
+        def place(match: re.Match[str]) -> str:
+            if match[1] is None:
+                return (
+                    str(self.paths[0]) if len(self.paths) == 1 else counted(len(self.paths), "file")
+                )
+            number = numbers[int(match[1])]
+            file = np.searchsorted(starts, number, "right") - 1
+            return f"{self.paths[file]}, row {number - starts[file]}"
+
+        said: list[Message] = []
+        try:
+            with heard_by(said.append):
+                table = read(frame, **options)
+        except InputError as error:
+            raise InputError(_FRAME.sub(place, str(error))) from None
+        for level, text in said:
+            tell((level, _FRAME.sub(place, text)))
+        return table
+
+
+def write_stations(shelf: Shelf, stations: Sequence[str], rows: int, path: Path) -> None:
+    """Write stations of up to so many `rows` each as one Parquet file, in the order given."""
+    assert shelf.schema is not None
+    at_once = max(CELLS // (rows * len(shelf.schema)), 1)
+    with pq.ParquetWriter(path, shelf.schema, compression="zstd") as writer:
+        for start in progress(range(0, len(stations), at_once), "Writing"):
+            writer.write_table(shelf.take(stations[start : start + at_once]))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    try:
+        # With a buffer, even one huge row group is read a little at a time.
+        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            yield file
+    except (OSError, pa.ArrowException) as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise InputError(
+            f"{path} is not a Parquet file, or is damaged. Only Parquet is read in pieces."
+        ) from error
+
+
+def _station_header(path: Path, headers: list[str], column: Mapping[str, str] | None) -> str:
+    """The user's choice, or else the header that `read` would prefer."""
+    chosen = {fold(header) for header, role in (column or {}).items() if fold(role) == "station"}
+    found = [header for header in headers if fold(header) in chosen] or sorted(
+        (header for header in headers if parse_header(header).role == "station"),
+        key=lambda header: (header != "station", parse_header(header).rank),
+    )
+    if not found:
+        raise InputError(
+            f"{path} has no column of stations among {listed(headers)}. "
+            "Name it with --column HEADER=station."
+        )
+    return found[0]

@@ -1,0 +1,83 @@
+"""A network's standard table on disk, and the little about it that is kept in memory."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from airmend.core.arrays import Floats
+from airmend.core.errors import InputError
+from airmend.core.messages import progress
+from airmend.core.options import DAY, Names
+from airmend.core.variables import PLACE
+from airmend.io.pieces import ParquetFiles
+from airmend.io.reader import regular_table
+from airmend.io.regular import slower_stations
+from airmend.io.selection import Moment, Period, at_stations
+from airmend.io.shelf import Shelf
+
+
+@dataclass(frozen=True, eq=False)
+class ShelvedNetwork:
+    """A regular standard table, shelved by station.
+
+    Attributes:
+        places: `lat` and `lon` of every station, sorted by name; NaN where unknown.
+        times: Every step from the first row to the last, at the shortest step.
+        steps: The different steps at which stations report.
+        readings: How many values each column has.
+    """
+
+    shelf: Shelf
+    places: pd.DataFrame
+    times: pd.DatetimeIndex
+    steps: set[pd.Timedelta]
+    readings: Counter[str]
+
+    @classmethod
+    def read(
+        cls,
+        files: ParquetFiles,
+        shelf: Shelf,
+        scratch: Path,
+        start: Moment | None = None,
+        end: Moment | None = None,
+        station: Names | None = None,
+        **options: Any,
+    ) -> Self:
+        """Read files onto an empty shelf. The keywords are those of `read`."""
+        period, readings = Period.parse(start, end), Counter[str]()
+        firsts, ends, steps = [], [], set()
+        for table in files.read_pieces(scratch, **options):
+            if not (inside := period.holds(table["time"].to_numpy())).any():
+                continue
+            table, step = regular_table(table[inside], one_step=False)
+            shelf.add(table, table["station"])
+            constants = table.columns.intersection([*PLACE, "station_name"])
+            firsts.append(table.groupby("station", as_index=False)[constants].first())
+            ends += [table["time"].min(), table["time"].max()]
+            steps |= {step, *(slower_stations(table, step) if step < DAY else ())}
+            readings.update(table.count().to_dict())
+        if not firsts:
+            raise InputError("No rows lie between --start and --end. Check the dates.")
+        listing = at_stations(pd.concat(firsts, ignore_index=True), station)
+        places = listing.groupby("station").first().reindex(columns=PLACE).astype(float)
+        times = pd.date_range(min(ends), max(ends), freq=min(steps), unit="us")
+        return cls(shelf, places, times, steps, readings)
+
+    def table(self, stations: Sequence[str]) -> pd.DataFrame:
+        """The rows of some stations, with every column that any station has."""
+        return self.shelf.take(sorted(stations)).to_pandas()
+
+    def ranks(self, variable: str, most_steps: int) -> Floats:
+        """A (time, station) sample, ranked within each station so that wild values count little."""
+        times = self.times[:: -(-len(self.times) // most_steps)]
+        sample = np.empty((len(times), len(self.places)), np.float32)
+        for at, name in enumerate(progress(self.places.index, "Finding neighbours")):
+            series = self.table([name]).drop_duplicates("time").set_index("time")[variable]
+            sample[:, at] = series.reindex(times).astype(float).rank()
+        return sample

@@ -1,0 +1,179 @@
+"""Filling from Parquet to Parquet, a region at a time."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import command
+
+import airmend
+from airmend.core.messages import collected_notes
+from airmend.imputation import large
+from airmend.io import pieces
+
+QUICK = {"method": "linear", "check": False, "stations_at_once": 5}
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pieces, "CELLS", 5_000)
+
+
+@pytest.fixture(scope="module")
+def network():
+    table = airmend.generate(stations=8, days=12)
+    return table[["time", "station", "pm25", "no2", "temp", "lat", "lon"]]
+
+
+def in_regions(table, **options):
+    table.to_parquet("in.parquet")
+    airmend.fill_parquet("in.parquet", "out.parquet", **QUICK | options)
+    return pd.read_parquet("out.parquet")
+
+
+def assert_same(found, expected):
+    """Intervals are left out, since each region calibrates its own."""
+    assert list(found) == list(expected)
+    kept = [name for name in expected if not name.endswith(("_lo", "_hi"))]
+    pd.testing.assert_frame_equal(found[kept], expected[kept])
+
+
+def at_once(source, **reading):
+    return airmend.fill(airmend.read(source, **reading), method="linear", check=False)
+
+
+@pytest.mark.parametrize("located", [True, False])
+def test_rows_in_any_order_give_what_fill_gives(network, located):
+    first, last = network["station"].iloc[[0, -1]]
+    table = network.assign(
+        count=np.arange(len(network)),
+        remark=network["station"].where(network["station"] == last),
+        no2=network["no2"].where(network["station"] == first),
+    )
+    table = table if located else table.drop(columns=["lat", "lon"])
+    absent = table.index.isin(range(len(table) - 50, len(table) - 40))  # In one region only.
+    filled = in_regions(table[~absent].sample(frac=1, random_state=0))
+    assert_same(filled, at_once("in.parquet"))
+    estimates = filled[filled["pm25_flag"] == "filled"]
+    assert estimates["pm25"].between(estimates["pm25_lo"], estimates["pm25_hi"]).all()
+    assert sorted(path.name for path in Path().iterdir()) == ["in.parquet", "out.parquet"]
+
+
+def test_reading_options_apply(network):
+    names = list(network["station"].unique())
+    places = network.groupby("station", as_index=False)[["lat", "lon"]].first()
+    table = network.drop(columns=["lat", "lon"]).rename(columns={"station": "Messort"})
+    table = table[(table["Messort"] != names[0]) | (table["time"] < "2023-09-02")]
+    reading = {
+        "column": {"Messort": "station"},
+        "unit": {"no2": "ppb"},
+        "stations": places,
+        "start": "2023-09-03",
+        "station": names[2:],
+        "step": "3h",
+    }
+    assert_same(in_regions(table, **reading), at_once("in.parquet", **reading))
+
+
+def test_a_folder_of_long_files_by_period_is_one_network(network):
+    long = network.melt(["time", "station"], ["pm25", "no2"], "parameter").dropna()
+    Path("days").mkdir()
+    for day, rows in long.groupby(long["time"].dt.day // 5):
+        rows.to_parquet(f"days/{day}.parquet", index=False)
+    airmend.fill_parquet("days", "out.parquet", **QUICK)
+    assert_same(pd.read_parquet("out.parquet"), at_once("days"))
+
+
+def test_one_slow_station_sets_the_step_of_every_region(network):
+    slow = network["station"] == network["station"].iloc[0]
+    filled = in_regions(network[~slow | (network["time"].dt.hour % 3 == 0)])
+    assert_same(filled, at_once("in.parquet"))
+
+
+def test_checks_and_overrides_reach_their_own_region(network):
+    table = network.dropna().reset_index(drop=True)
+    table.loc[5, "pm25"] = -999
+    doubted = table.iloc[[-9]][["time", "station"]].assign(variable="pm25", action="reject")
+    filled = in_regions(table, check=True, overrides=doubted).set_index(["time", "station"])
+    for row in 5, len(table) - 9:
+        found = filled.loc[tuple(table.loc[row, ["time", "station"]])]
+        assert (found["pm25_flag"], found["pm25_raw"]) == ("replaced", table.loc[row, "pm25"])
+
+
+def test_the_default_method_is_about_as_accurate_as_on_the_whole_network():
+    truth = airmend.generate(stations=14, days=20, gaps=False, faults=False)
+    hidden = np.random.default_rng(0).random(len(truth) // 6).repeat(6) < 0.1
+    table = truth[["time", "station", "lat", "lon"]].assign(pm25=truth["pm25"].mask(hidden))
+    options = {"method": "auto", "max_gap": None, "settings": {"effort": 0}}
+    results = in_regions(table, stations_at_once=10, **options), airmend.fill(table, **options)
+    regions, whole = ((each["pm25"] - truth["pm25"])[hidden].abs().mean() for each in results)
+    assert regions == pytest.approx(whole, rel=0.1)
+
+
+def test_the_command_chooses_by_size_and_reports_as_usual(network, monkeypatch):
+    network.to_parquet("in.parquet")
+    arguments = "fill", "in.parquet", "--method", "linear", "--no-check", "--draws", 2, "-o"
+    whole = command(*arguments, "whole.parquet").stderr
+    monkeypatch.setattr(large, "_LARGE_CELLS", 1_000)
+    monkeypatch.setattr(large, "_REGION_CELLS", 1_000)
+    monkeypatch.setattr(large, "_FEWEST_STATIONS", 5)
+    regions = command(*arguments, "out.parquet").stderr
+    assert "Filling 8 stations in 3 regions." in regions
+    assert "region" not in whole + command(*arguments, "out.csv").stderr
+    assert [line for line in regions.splitlines() if " filled, " in line] == [
+        line for line in whole.splitlines() if " filled, " in line
+    ]
+    filled, *draws = (pd.read_parquet(f"out{end}.parquet") for end in ("", "_draw1", "_draw2"))
+    estimated = filled["pm25_flag"] == "filled"
+    assert (draws[0]["pm25"] != draws[1]["pm25"])[estimated].mean() > 0.9
+    assert draws[1]["pm25"][~estimated].equals(filled["pm25"][~estimated])
+
+
+def test_errors_are_pooled_over_the_regions(network, monkeypatch):
+    parts = []
+    fill_region = large._fill_region
+    monkeypatch.setattr(
+        large, "_fill_region", lambda *given: parts.append(fill_region(*given)) or parts[-1]
+    )
+    network.to_parquet("in.parquet")
+    pooled = airmend.fill_parquet("in.parquet", "out.parquet", **QUICK).errors.iloc[0]
+    rows = pd.DataFrame([part.errors.iloc[0] for part in parts])
+    assert pooled["mae"] == pytest.approx(np.average(rows["mae"], weights=rows["tested"]))
+    assert pooled["rmse"] ** 2 == pytest.approx(
+        np.average(rows["rmse"] ** 2, weights=rows["tested"])
+    )
+
+
+def test_messages_name_the_file_and_its_row(network):
+    table = network.sample(frac=1, random_state=0).reset_index(drop=True)
+    with collected_notes() as notes:
+        in_regions(table.rename(columns={"no2": "NO2 (ppb)"}))
+    assert sum(text.startswith("Read in.parquet as") for text in notes) == 1
+    table.loc[1234, "station"] = None
+    with pytest.raises(airmend.InputError, match=r"in\.parquet, row 1234: 'station' is empty"):
+        in_regions(table)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("in.parquet -o out.csv", "End the name in .parquet"),
+        ("in.parquet -o in.parquet", "is also an input"),
+        ("cut.parquet -o out.parquet", "cut.parquet is not a Parquet file, or is damaged"),
+        ("in.parquet other.parquet -o out.parquet", "has other columns than in.parquet"),
+        ("other.parquet -o out.parquet", "has no column of stations among time, pm25"),
+        ("in.parquet --city-mean -o out.parquet", "--city-mean needs the whole network"),
+        ("in.parquet --save-model m -o out.parquet", "Leave out --stations-at-once"),
+        ("in.parquet --variables pm2 -o out.parquet", "Did you mean 'pm25'?"),
+        ("in.parquet --start 2031 -o out.parquet", "No rows lie between --start and --end"),
+    ],
+)
+def test_faults_exit_2_and_write_nothing(network, arguments, message):
+    network.to_parquet("in.parquet")
+    network[["time", "pm25"]].to_parquet("other.parquet")
+    Path("cut.parquet").write_bytes(Path("in.parquet").read_bytes()[:5000])
+    result = command("fill", *arguments.split(), "--stations-at-once", 5)
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+    assert len(list(Path().iterdir())) == 3
