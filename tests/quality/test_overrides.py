@@ -142,6 +142,20 @@ def test_rows_for_a_piece_of_a_network_mean_what_they_did_in_the_whole(data, tmp
     assert (whole["rule"] == "override").sum() == 24 + 8 + 2
 
 
+@pytest.mark.parametrize("function", [airmend.aqi, airmend.summarize])
+def test_overrides_are_never_ignored(data, function):
+    with pytest.raises(InputError, match="--overrides acts through the checks"):
+        function(data, check=False, overrides=airmend.check(data))
+
+
+def test_overrides_reach_a_daily_sampler_beside_hourly_monitors(data):
+    days = pd.DataFrame({"time": pd.date_range("2024-03-01", periods=20), "station": "Filter"})
+    mixed = pd.concat([data, days.assign(pm25=np.arange(20.0) + 10)])
+    overrides = pd.DataFrame([{"station": "Filter", "time": "2024-03-02", "action": "reject"}])
+    result = airmend.summarize(mixed, by="day", variables="pm25", overrides=overrides)
+    assert result.query("station == 'Filter'")["capture"][:3].tolist() == [100, 0, 100]
+
+
 def test_fill_obeys_the_overrides(data):
     maintenance = {"station": "North", "start": "2024-03-01 10:00", "end": "2024-03-01 12:00"}
     overrides = pd.DataFrame([maintenance | {"action": "reject"}])

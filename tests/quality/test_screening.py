@@ -13,7 +13,7 @@ import airmend
 from airmend.core.grid import Grid
 from airmend.core.messages import collected_notes
 from airmend.core.variables import VARIABLES
-from airmend.quality import examine, screen, windows
+from airmend.quality import examine, neighbours, screen, windows
 from airmend.quality.evidence import Evidence
 
 COLUMNS = ["time", "station", "variable", "value", "rule", "action"]
@@ -127,6 +127,24 @@ def test_neighbours_stay_within_their_own_city(coordinates):
     for station, found in enumerate(Evidence(grid).neighbours["pm25"]):
         city = set(range(station // 4 * 4, station // 4 * 4 + 4))
         assert set(found[found >= 0]) == city - {station}
+
+
+@pytest.mark.parametrize("coordinates", [True, False])
+def test_a_network_too_large_for_all_pairs_finds_nearly_the_same_neighbours(
+    coordinates, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    town = rng.permutation(600) // 10
+    places = rng.uniform(20, 50, (60, 2))[town] + rng.normal(0, 0.1, (600, 2))
+    level = rng.normal(0, 0.5, (200, 60))[:, town] + rng.normal(0, 0.2, (200, 600))
+    levels = {"pm25": level, "no2": np.where(rng.random(600) < 0.2, level, np.nan)}
+    given = levels, places if coordinates else places * np.nan, 24
+    exact = neighbours.find_neighbours(*given)
+    monkeypatch.setattr(neighbours, "_LARGEST_GROUP", 150)
+    found = neighbours.find_neighbours(*given)
+    assert (found["pm25"] == exact["pm25"]).mean() > 0.9
+    measuring = ~np.isnan(levels["no2"][0])
+    np.testing.assert_array_equal(found["no2"][measuring], exact["no2"][measuring])
 
 
 @given(arrays(float, (12, 5), elements=st.just(np.nan) | st.floats(-9, 9)), st.integers(1, 15))

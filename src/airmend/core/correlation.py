@@ -33,7 +33,7 @@ def correlations(first: Floats, second: Floats, least: int = 2) -> tuple[Floats,
 def paired_correlations(first: Floats, second: Floats, least: int = 2) -> Floats:
     """The diagonal of `correlations`: each column of `first` with the same one of `second`."""
     gaps = 0 * (first + second)
-    (x, shared), (y, _) = _centred(first + gaps), _centred(second + gaps)
+    (x, shared), (y, _) = (_centred(np.asfortranarray(each + gaps)) for each in (first, second))
     rows = shared.sum(axis=0)
     count = np.maximum(rows, 1)
     sum_x, sum_y = x.sum(axis=0), y.sum(axis=0)

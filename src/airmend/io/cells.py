@@ -67,8 +67,11 @@ def is_number_type(cells: Cells) -> bool:
 
 def distinct(cells: Cells) -> tuple[Ints, list[str]]:
     """Each row's position in a list of the column's texts, and that list. An empty cell is ''."""
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.cast(cells.type.value_type)
+    if pa.types.is_dictionary(cells.type) and len(cells):  # It may list values that no row has.
+        whole = cells.combine_chunks()
+        used = pc.dictionary_encode(whole.indices, null_encoding="encode")
+        values = whole.dictionary.take(used.dictionary).to_pylist()
+        return used.indices.to_numpy(), list(map(spell, values))
     if not len(cells) or pa.types.is_null(cells.type):
         return np.zeros(len(cells), np.int32), [""][: len(cells)]
     encoded = pc.dictionary_encode(cells, null_encoding="encode")

@@ -34,7 +34,9 @@ def slower_stations(table: pd.DataFrame, step: pd.Timedelta) -> pd.Series:
     codes, names = pd.factorize(table["station"])
     adjacent = (np.diff(table["time"].to_numpy()) == step.to_numpy()) & (np.diff(codes) == 0)
     keeps_step = np.bincount(codes[1:][adjacent], minlength=len(names)) > 0
-    steps = pd.Series(step, names) if keeps_step.all() else station_steps(table)
+    if keeps_step.all():
+        return pd.Series(dtype="m8[us]")
+    steps = station_steps(table)
     return steps[~keeps_step & (steps > step)]
 
 

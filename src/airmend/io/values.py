@@ -118,7 +118,7 @@ def carried(
     values = _as_written(block, column, name, format)
     variable = variable_beside(name)
     if variable and values.dtype.kind in "fiu" and (main := block.find(variable)):
-        numbers = pd.Series(values).to_numpy(float, na_value=np.nan)
+        numbers = np.asarray(values, float)
         _, converted = _in_table_unit(block, main, variable, numbers, format, options)
         return values if converted is numbers else converted
     return values

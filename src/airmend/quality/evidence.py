@@ -88,7 +88,7 @@ class Evidence:
 
     def nearby(self, variable: str, array: Floats, cells: Mask) -> Floats:
         """What `array` holds at the neighbours of each True cell, shaped (cell, neighbour)."""
-        rows, columns = np.nonzero(cells)
+        rows, columns = windows.positions(cells)
         others = self.neighbours[variable][columns]
         return np.where(others == NOBODY, np.nan, array[rows[:, None], others])
 

@@ -10,7 +10,7 @@ from airmend.core.errors import InputError, counted
 from airmend.core.messages import note
 from airmend.core.options import DAY, parse_duration
 from airmend.core.steps import infer_step
-from airmend.quality.overrides import Overrides
+from airmend.quality.overrides import Overrides, require_checks
 from airmend.quality.screening import Screening, examine
 
 _AVERAGING = ("step", "step_capture", "city_mean")
@@ -27,6 +27,7 @@ class Intake:
     def __init__(
         self, source: io.Source, check: bool, overrides: Overrides | None, **reading: Any
     ) -> None:
+        require_checks(check, overrides)
         self._averaging = {name: reading.pop(name) for name in _AVERAGING if name in reading}
         step = self._averaging.get("step")
         self._step = None if step is None else parse_duration("step", step)

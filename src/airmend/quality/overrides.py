@@ -32,6 +32,12 @@ _SYNONYMS = {"site": "station", "pollutant": "variable", "from": "start", "to": 
 _EVERY, _ABSENT = -1, -2  # In place of a station's or a variable's position.
 
 
+def require_checks(check: bool, overrides: Overrides | None) -> None:
+    """Refuse overrides that would be ignored, since they act through the checks."""
+    if overrides is not None and not check:
+        raise InputError("--overrides acts through the checks, which --no-check skips. Drop one.")
+
+
 def decisions(overrides: Overrides, grid: Grid, partial: bool = False) -> Ints:
     """For each cell of a grid, the position in `ACTIONS` of the analyst's choice, or `UNDECIDED`.
 

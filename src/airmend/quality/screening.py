@@ -58,8 +58,9 @@ class Screening:
     @cached_property
     def findings(self) -> pd.DataFrame:
         """`time station variable value rule action`, sorted by station, time and variable."""
-        station, step, variable = np.nonzero(self._action.transpose(1, 0, 2))
-        cells = step, station, variable
+        cells = np.unravel_index(np.flatnonzero(self._action > 0), self._action.shape)
+        order = np.argsort(cells[1], kind="stable")
+        step, station, variable = cells = tuple(each[order] for each in cells)
         return pd.DataFrame(
             {
                 "time": self.grid.times[step],

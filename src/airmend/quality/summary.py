@@ -49,7 +49,9 @@ def review_candidates(
     grid: Grid, rejected: Mask, suspect: Mask
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """What became of the readings beyond the IQR fence, and the correlations that decided it."""
-    evidence = Evidence(grid.hide(rejected))
+    evidence = Evidence(grid)
+    for name in evidence.pollutants:
+        evidence.withdraw(name, rejected[:, :, grid.variables.index(name)])
     fates, typical = {}, []
     for name in evidence.pollutants:
         if np.isnan(grid[name]).all():

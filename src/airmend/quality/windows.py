@@ -8,6 +8,11 @@ MAD_TO_SIGMA = 1.4826  # For a normal distribution.
 _SAMPLED_CELLS = 600_000
 
 
+def positions(cells: Mask) -> tuple[Ints, Ints]:
+    """The step and station of each True cell, several times as fast as `numpy.nonzero`."""
+    return np.divmod(np.flatnonzero(cells), cells.shape[1])
+
+
 def shifted(values: Floats, steps: int) -> Floats:
     """What each cell held `steps` earlier (later, if negative); NaN beyond the ends.
 
@@ -43,7 +48,7 @@ def beside(values: Floats, skipped: Mask, reach: int) -> tuple[Floats, Floats]:
 
     They are in the order of `values[skipped]`, and NaN if more than `reach` steps away.
     """
-    rows, columns = np.nonzero(skipped)
+    rows, columns = positions(skipped)
     starts = columns * len(values)  # With the series laid end to end.
     others = np.r_[-1, np.flatnonzero(~(skipped | np.isnan(values)).T), values.size]
     following = np.searchsorted(others, starts + rows)
@@ -61,10 +66,10 @@ def count(cells: Mask, steps: int, trailing: bool = False) -> Ints:
     [1, 2, 2, 2]
     """
     ahead = 0 if trailing else steps // 2
-    total = np.zeros((len(cells) + 1, *cells.shape[1:]), np.int32)
-    np.cumsum(cells, axis=0, out=total[1:])
-    stop = np.arange(len(cells)) + ahead + 1
-    return total.take(stop, axis=0, mode="clip") - total.take(stop - steps, axis=0, mode="clip")
+    total = np.zeros((len(cells) + steps, *cells.shape[1:]), np.int32)
+    total[steps - ahead :][: len(cells)] = cells
+    np.cumsum(total, axis=0, out=total)
+    return total[steps:] - total[:-steps]
 
 
 def quantiles(values: Floats, *probabilities: float) -> list[Floats]:
@@ -103,13 +108,3 @@ def sample(values: Floats, start: int = 0) -> Ints:
     steps, stations = values.shape
     wanted = np.clip(_SAMPLED_CELLS // stations, 300, 4_000)
     return np.linspace(start, steps - 1, min(steps - start, wanted)).astype(int)
-
-
-def correlation(first: Floats, second: Floats, least: int) -> Floats:
-    """Pearson's r down each column, over the rows that have both; NaN with fewer than `least`."""
-    both = ~np.isnan(first + second)
-    pairs = both.sum(axis=0)
-    first, second = (np.where(both, each, 0) for each in (first, second))
-    first, second = (both * (x - x.sum(axis=0) / np.maximum(pairs, 1)) for x in (first, second))
-    scale = np.sqrt((first**2).sum(axis=0) * (second**2).sum(axis=0))
-    return (first * second).sum(axis=0) / np.where((scale > 1e-9) & (pairs >= least), scale, np.nan)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from airmend.core.arrays import Floats, Mask
-from airmend.core.options import HOUR
+from airmend.core.options import DAY, HOUR
 from airmend.standards.limits import Average, Limit, Standard
 from airmend.standards.periods import Periods
-from airmend.standards.windows import Averages
+from airmend.standards.windows import Averages, Totals
 
 _SEASON_MONTHS = 6
 _SLACK = 1e-9
@@ -34,7 +34,7 @@ class Figures:
     @cached_property
     def capture(self) -> Floats:
         """The percentage of the period's time, by the calendar, that has a value."""
-        held = (~np.isnan(self.series.by_day)).mean(axis=1)
+        held = self.series.day_totals.number / (DAY // self.series.step)
         return 100 * self.periods.sum(np.maximum(held, self._has_maximum)) / self.periods.lengths
 
     @cached_property
@@ -59,7 +59,7 @@ class Figures:
     @cached_property
     def available_mean(self) -> Floats:
         """The mean of whatever values there are."""
-        return self.periods.mean(self.series.by_day.reshape(-1, self.series.values.shape[1]))
+        return Totals(*map(self.periods.sum, self.series.day_totals)).mean(least=1)
 
     def values(self, average: Average) -> Floats:
         """The values that a limit is compared with: one for each period, day or hour."""

@@ -1,6 +1,6 @@
 """The one engine that computes every scale's index."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
@@ -36,20 +36,21 @@ class Index(NamedTuple):
     parts: dict[str, Floats]
 
 
-def compute_index(scale: Scale, series: Sequence[Averages], daily: bool) -> Index:
+def compute_index(scale: Scale, series: Iterable[Averages], daily: bool) -> Index:
     """The index of each day or hour, from the averages of one or more of a scale's pollutants."""
-    positions = np.stack([_position(scale, each, daily) for each in series])
-    parts = scale.rounded(positions)
-    value = np.fmax.reduce(parts)
-    # Unrounded positions settle ties: the pollutant furthest through its band leads.
-    leader = np.where(np.isnan(value), -1, np.nan_to_num(positions, nan=-1).argmax(axis=0))
+    parts, leader, worst = {}, np.array(-1, np.int16), np.array(-np.inf)
+    for at, each in enumerate(series):
+        position = _position(scale, each, daily)
+        parts[each.pollutant] = scale.rounded(position)
+        # Unrounded positions settle ties: the pollutant furthest through its band leads.
+        leader, worst = np.where(position > worst, at, leader), np.fmax(position, worst)
+    value = reduce(np.fmax, parts.values())
     if scale.name_pollutant_above is not None:
         leader = np.where(value > scale.name_pollutant_above, leader, -1)
     if scale.surcharge:
-        high = (parts > scale.surcharge.above).sum(axis=0)
+        high = sum(part > scale.surcharge.above for part in parts.values())
         value = scale.rounded(value + np.take([0, *scale.surcharge.points], high, mode="clip"))
-    named = {each.pollutant: part for each, part in zip(series, parts, strict=True)}
-    return Index(value, leader, _complete(scale, named, value), named)
+    return Index(value, leader, _complete(scale, parts, value), parts)
 
 
 def stands_alone(scale: Scale, pollutants: Collection[str]) -> bool:
@@ -67,8 +68,11 @@ def index_table(
 ) -> pd.DataFrame:
     """One row for each hour or day in which a station has a row; see `airmend.aqi`."""
     grid = record.completed
-    series = [averages_of(grid, name, scale.day) for name in pollutants]
-    index = compute_index(scale, series, daily)
+
+    def series() -> Iterator[Averages]:  # One at a time, since each keeps what it has worked out.
+        return (averages_of(grid, name, scale.day) for name in pollutants)
+
+    index = compute_index(scale, series(), daily)
     length = DAY if daily else HOUR
     period, station = at = record.rows_by(length)
     # Hours that begin at half past, as India's do when they come from UTC, keep their stamps.
@@ -79,7 +83,7 @@ def index_table(
     withheld = ~index.complete[at] & ~np.isnan(index.value[at]) & (not partial)
     value = np.where(withheld, np.nan, index.value[at])
     _warn_of_gaps(scale, daily, withheld, value)
-    warn_of_stand_ins(scale, series)
+    warn_of_stand_ins(scale, series())
     category, advice = describe_categories(scale, scale.category_codes(value))
     return pd.DataFrame(
         {
@@ -95,7 +99,8 @@ def index_table(
             "complete": index.complete[at],
             "advice": advice,
             "scale": pd.Categorical.from_codes(np.zeros(len(value), np.int8), [scale.edition]),
-        }
+        },
+        copy=False,
     )
 
 
@@ -103,9 +108,8 @@ def describe_categories(scale: Scale, codes: Ints) -> tuple[pd.Categorical, pd.C
     """The name and the advice of the categories at these positions; empty for -1."""
     names = [category.name for category in scale.categories]
     advice = pd.Categorical([category.advice for category in scale.categories])
-    return pd.Categorical.from_codes(codes, names, ordered=True), advice.take(
-        codes, allow_fill=True
-    )
+    categories = pd.Categorical.from_codes(codes, names, ordered=True)
+    return categories, advice.take(codes, allow_fill=True)
 
 
 def _average(series: Averages, row: Row, daily: bool) -> Floats:
@@ -120,11 +124,12 @@ def _position(scale: Scale, series: Averages, daily: bool) -> Floats:
     """A pollutant's unrounded sub-index: the highest that any of its rows gives."""
     rows = scale.rows(series.pollutant, daily)
     averages = [_average(series, row, daily) for row in rows]
-    first = rows[0].rounded(averages[0] / rows[0].factor(series.pollutant), "nearest")
     positions = []
     for row, average in zip(rows, averages, strict=True):
-        counts = True if row.once_above is None else first > row.once_above
-        positions.append(np.where(counts, scale.position(series.pollutant, row, average), np.nan))
+        positions.append(scale.position(series.pollutant, row, average))
+        if row.once_above is not None:
+            first = rows[0].rounded(averages[0] / rows[0].factor(series.pollutant), "nearest")
+            positions[-1][~(first > row.once_above)] = np.nan
     return reduce(np.fmax, positions)
 
 
@@ -163,7 +168,7 @@ def _warn_of_gaps(scale: Scale, daily: bool, withheld: Mask, value: Floats) -> N
         warn(f"No {'day' if daily else 'hour'} has enough data for this scale's averaging times.")
 
 
-def warn_of_stand_ins(scale: Scale, series: Sequence[Averages]) -> None:
+def warn_of_stand_ins(scale: Scale, series: Iterable[Averages]) -> None:
     """Name the pollutants whose daily means stand in for their daily peaks."""
     stand_ins = [each.pollutant for each in series if _lacks_peaks(scale, each)]
     if stand_ins:

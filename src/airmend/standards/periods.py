@@ -46,7 +46,8 @@ class Periods:
 
     def sum(self, values: np.ndarray) -> Floats:
         """The total; True counts as one."""
-        return np.add.reduceat(np.nan_to_num(values), self._firsts(values), dtype=float)
+        known = values if values.dtype == bool else np.where(np.isnan(values), 0, values)
+        return np.add.reduceat(known, self._firsts(values), dtype=float)
 
     def count(self, values: Floats) -> Floats:
         """How many values there are."""

@@ -13,7 +13,6 @@ from airmend.core.arrays import Floats, Ints, Mask
 from airmend.core.flags import FLAG, is_estimate
 from airmend.core.grid import Grid
 from airmend.core.options import DAY
-from airmend.core.variables import KEYS
 from airmend.standards.windows import Averages, DayRule
 
 _MAXIMA = ("1h", "8h")
@@ -56,7 +55,8 @@ class Record:
     ) -> Record:
         """Lay out a regular standard table. Infinite values become gaps."""
         grid = Grid.from_table(table, variables, step)
-        grid = grid.hide(np.isinf(grid.values))
+        if (infinite := np.isinf(grid.values)).any():
+            grid = grid.hide(infinite)
         row, station = grid.locate(table)
         rows = np.zeros(grid.values.shape[:2], bool)
         rows[row, station] = True
@@ -74,15 +74,16 @@ class Record:
         """A copy without the readings where `cells`, shaped like `estimates`, is True."""
         return replace(self, readings=self.readings.hide(cells))
 
-    def with_estimates_from(self, draw: pd.DataFrame) -> Record:
-        """A copy in which another completed table supplies the estimates that this one has."""
-        row, station = self.readings.locate(draw[KEYS])
+    def completed_by(self, draw: pd.DataFrame) -> Grid:
+        """Like `completed`, but another table supplies the estimates; NaN where it lacks one."""
+        row, station = self.readings.locate(draw)
         known = (row >= 0) & (station >= 0)
-        estimates = np.full(self.estimates.shape, np.nan)
+        values = self.readings.values.copy()
         for name in draw.columns.intersection(self.flagged):
-            values = draw[name].to_numpy(float, na_value=np.nan)[known]
-            estimates[row[known], station[known], self.readings.variables.index(name)] = values
-        return replace(self, estimates=np.where(self.estimated, estimates, np.nan))
+            layer = self.readings.variables.index(name)
+            at = np.flatnonzero(known & self.estimated[row, station, layer])
+            values[row[at], station[at], layer] = draw[name].to_numpy(float, na_value=np.nan)[at]
+        return replace(self.readings, values=values)
 
     @cached_property
     def estimated(self) -> Mask:
@@ -105,11 +106,9 @@ class Record:
     def rows_by(self, length: pd.Timedelta) -> tuple[Ints, Ints]:
         """The (period, station) pairs that have a row, by station. Periods count from midnight."""
         period = ((self.readings.times - self.days[0]) // length).to_numpy()
-        held = np.zeros((len(self.readings.stations), period[-1] + 1), bool)
-        row, station = np.nonzero(self.rows)
-        held[station, period[row]] = True
-        station, row = np.nonzero(held)
-        return row, station
+        first = np.flatnonzero(np.diff(period, prepend=-1))
+        station, at = np.nonzero(np.logical_or.reduceat(self.rows, first).T)
+        return period[first][at], station
 
 
 def averages_of(grid: Grid, pollutant: str, rule: DayRule) -> Averages:

@@ -46,8 +46,8 @@ class Summary:
         They are NaN in periods with an estimate that the draw lacks, where they would vary less
         than they should.
         """
-        other = self.record.with_estimates_from(draw)
-        grid, lacking = other.completed, self.record.estimated & ~other.estimated
+        grid = self.record.completed_by(draw)
+        lacking = self.record.estimated & np.isnan(grid.values)
         results = {}
         for name in (each for each in self.variables if self._estimated[each].any()):
             unknown = self._share(lacking, name) > 0 if lacking.any() else False
@@ -64,9 +64,8 @@ class Summary:
         if draws is not None:
             draws, completed = list(draws), self.record.completed
             for name, block in zip(self.variables, blocks, strict=True):
-                block |= self._with_estimates(
-                    completed, name, [d[name] for d in draws if name in d]
-                )
+                own = [draw[name] for draw in draws if name in draw]
+                block |= self._with_estimates(completed, name, own)
 
         periods, count = Periods.of(self.record.days, self.by), len(self.variables)
         held = np.zeros((len(self.record.readings.stations), len(periods.starts)), bool)

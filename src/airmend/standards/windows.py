@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,24 @@ class DayRule:
             raise InputError("day.hours must be 1 to 24, and day.ozone_starts like [7, 23].")
 
 
+class Totals(NamedTuple):
+    """The sums of some groups of values, and how many values each has."""
+
+    sum: Floats
+    number: np.ndarray
+
+    @classmethod
+    def of(cls, blocks: Floats) -> "Totals":
+        """Add up along the second axis. With few stations, `einsum` is far quicker than `sum`."""
+        held = ~np.isnan(blocks)
+        parts = np.where(held, blocks, 0), held.astype(np.int32)
+        return cls(*(np.einsum("ij...->i...", each) for each in parts))
+
+    def mean(self, least: float) -> Floats:
+        """The mean of each group that has at least `least` values."""
+        return _ratio(self.sum, self.number, self.number >= least)
+
+
 @dataclass(frozen=True, eq=False)
 class Averages:
     """One pollutant's averages over whole days, from midnight of the day in which it starts.
@@ -68,11 +86,16 @@ class Averages:
             )
 
     @cached_property
-    def by_day(self) -> Floats:
+    def _by_day(self) -> Floats:
         """The values, shaped (day, step of the day, ...)."""
         per_day = DAY // self.step
         before = (self.start - self.start.normalize()) // self.step
         return _split(_pad(self.values, before, -(before + len(self.values)) % per_day), per_day)
+
+    @cached_property
+    def day_totals(self) -> Totals:
+        """Of each day's values, at their own step."""
+        return Totals.of(self._by_day)
 
     @cached_property
     def hours(self) -> Floats:
@@ -102,15 +125,19 @@ class Averages:
             given = self.values if average == "24h" else self.maxima.get(average)
             return np.full(self.values.shape, np.nan) if given is None else given
         if average == "24h":
-            return _mean(_split(self.hours, 24), self.rule.hours)
+            return self._hour_totals.mean(self.rule.hours)
         if average == "8h":
             return self._highest_8h
         highest = np.fmax.reduce(_split(self.hourly(average), 24), axis=1)
         return np.where(self._enough_hours, highest, np.nan)
 
+    @cached_property
+    def _hour_totals(self) -> Totals:
+        return self.day_totals if self.step == HOUR else Totals.of(_split(self.hours, 24))
+
     @property
     def _enough_hours(self) -> Mask:
-        return (~np.isnan(_split(self.hours, 24))).sum(axis=1) >= self.rule.hours
+        return self._hour_totals.number >= self.rule.hours
 
     @cached_property
     def _highest_8h(self) -> Floats:
@@ -124,11 +151,11 @@ class Averages:
         return np.where(enough, np.fmax.reduce(windows, axis=1), np.nan)
 
     def _means_over(self, length: pd.Timedelta) -> Floats:
-        steps = self.by_day.reshape(-1, *self.values.shape[1:])
+        steps = self._by_day.reshape(-1, *self.values.shape[1:])
         if self.step >= length:
             return steps if self.step == length else steps.repeat(self.step // length, axis=0)
         count = length // self.step
-        return _mean(_split(steps, count), count * _SHARE)
+        return Totals.of(_split(steps, count)).mean(count * _SHARE)
 
 
 def _nowcast(hours: Floats) -> Floats:
@@ -152,23 +179,18 @@ def _projected(hours: Floats, threshold: float) -> Floats:
     latest = np.stack(_lags(hours, 4), axis=1)
     ratio = np.round(_ratio(latest, past[:, None], past[:, None] > 0), 9)
     damped = (latest >= threshold) & (ratio >= 0.9) & (ratio <= 1.7)
-    return (past + _mean(np.where(damped, 0.75 * latest, latest), 4 * _SHARE)) / 2
+    return (past + Totals.of(np.where(damped, 0.75 * latest, latest)).mean(4 * _SHARE)) / 2
 
 
 def _running(values: Floats, length: int, least: float) -> Floats:
     # Sums of shifted copies: differences of a cumulative sum would disturb values on a breakpoint.
     total, count = np.zeros(values.shape), np.zeros(values.shape, np.int8)
-    for lag in _lags(np.nan_to_num(values), length, 0):
+    held = ~np.isnan(values)
+    for lag in _lags(np.where(held, values, 0), length, 0):
         total += lag
-    for lag in _lags(~np.isnan(values), length, 0):
+    for lag in _lags(held.view(np.int8), length, 0):
         count += lag
     return _ratio(total, count, count >= least)
-
-
-def _mean(blocks: Floats, least: float) -> Floats:
-    """The mean along the second axis, where it has at least `least` values."""
-    count = (~np.isnan(blocks)).sum(axis=1)
-    return _ratio(np.nansum(blocks, axis=1), count, count >= least)
 
 
 def _ratio(top: Floats, bottom: np.ndarray, where: Mask) -> Floats:

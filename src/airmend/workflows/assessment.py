@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -14,13 +13,14 @@ from airmend.core.messages import note, warn
 from airmend.core.options import HOUR, Names, parse_count, parse_names, parse_share
 from airmend.core.variables import INDEX_PREFIX, KEYS, POLLUTANTS, describe
 from airmend.io.joins import is_model
+from airmend.quality import Overrides, require_checks
 from airmend.standards.averaging import parse_capture
 from airmend.standards.index import index_table, stands_alone
 from airmend.standards.limits import Capture, Standard, load_limits
 from airmend.standards.record import columns_of
 from airmend.standards.scales import Scale, choose_scale, load_scale
 from airmend.standards.summary import Summary
-from airmend.workflows.assessment_input import checked_record, draws_within_bounds, split_by_step
+from airmend.workflows.assessment_input import checked_records, draws_within_bounds, split_by_step
 
 DRAWS = 39  # The second lowest and second highest then bound a 90% interval.
 
@@ -32,7 +32,7 @@ def aqi(
     by: str | None = None,
     partial: bool | None = None,
     check: bool = True,
-    overrides: Any = None,
+    overrides: Overrides | None = None,
 ) -> pd.DataFrame:
     """Work out an air-quality index under its own averaging, rounding and minimum-data rules.
 
@@ -56,6 +56,7 @@ def aqi(
     >>> aqi(day, "us")[["aqi", "category"]].to_numpy().tolist()
     [[102.0, 'Unhealthy for Sensitive Groups']]
     """
+    require_checks(check, overrides)
     scale = None if scale is None else load_scale(scale)
     by = None if by is None else choose("period", by, ("hour", "day"))
     table = _read(data)
@@ -75,10 +76,8 @@ def aqi(
         only = " and ".join(describe(name).label for name in held)
         warn(f"This is the index of {only} alone. The overall one needs {scale.needs}.")
         scale = replace(scale, edition=f"{scale.edition}; {only} only")
-    records = [
-        checked_record(part, pollutants, step, check, overrides) for step, part in parts.items()
-    ]
-    result = _joined([index_table(each, scale, pollutants, daily, partial) for each in records])
+    records = checked_records(parts, pollutants, check, overrides)
+    result = _joined(index_table(each, scale, pollutants, daily, partial) for each in records)
     if _is_forecast(table):
         warn("`airmend forecast --scale` gives each day's category with its probability.")
     if _is_forecast(table) or is_model(table):
@@ -97,7 +96,7 @@ def summarize(
     draws: int | Iterable[pd.DataFrame] = DRAWS,
     level: float = 90,
     check: bool = True,
-    overrides: Any = None,
+    overrides: Overrides | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Means, percentiles, exceedances and verdicts under a standard's capture rule.
@@ -126,11 +125,13 @@ def summarize(
     >>> summarize(april_on)[["capture", "mean", "verdict"]].round().to_numpy().tolist()
     [[75.0, 8.0, 'fail']]
     """
+    require_checks(check, overrides)
     by = choose("period", by, ("day", "month", "season", "year"))
     standard, share, points = load_limits(limits), parse_share("level", level), _points(percentiles)
     if capture is not None:
-        edition = f"{standard.edition}, capture {parse_capture(capture):.0%}"
-        standard = replace(standard, edition=edition, capture=Capture(100 * parse_capture(capture)))
+        needed = parse_capture(capture)
+        edition = f"{standard.edition}, capture {needed:.0%}"
+        standard = replace(standard, edition=edition, capture=Capture(100 * needed))
     if isinstance(draws, pd.DataFrame):
         raise InputError("draws takes several tables, as Filler.draws yields them, or a number.")
     if isinstance(draws, str) or not isinstance(draws, Iterable):
@@ -140,34 +141,33 @@ def summarize(
     flagged = [each for name in names for each in columns_of(name, table) if each + FLAG in table]
     if not flagged and not isinstance(draws, int):
         raise InputError("draws go with a filled table. Summarize the result of fill instead.")
-    summaries = [
-        Summary(
-            checked_record(part, names, step, check, overrides), names, standard, by, points, share
-        )
-        for step, part in split_by_step(table).items()
-    ]
+    records = checked_records(split_by_step(table), names, check, overrides)
+    summaries = [Summary(each, names, standard, by, points, share) for each in records]
     if isinstance(draws, int):
         draws = draws_within_bounds(table, flagged, draws, share, seed)
     drawn = [[summary.drawn(draw) for summary in summaries] for draw in draws]
     if 0 < len(drawn) < (1 + share) / (1 - share) - 1e-9:
         warn(f"With {counted(len(drawn), 'draw')}, intervals cover less than {share:.0%}.")
     result = _joined(
-        [
-            summary.table([each[at] for each in drawn] if flagged else None)
-            for at, summary in enumerate(summaries)
-        ]
+        summary.table([each[at] for each in drawn] if flagged else None)
+        for at, summary in enumerate(summaries)
     )
     if _is_forecast(table) or is_model(table):
         warn("These values come from a model, so they get no verdict.")
         result[result.columns.intersection(["verdict", "reason"])] = None
+    _note_empty_means(result, by, standard)
+    return result
+
+
+def _note_empty_means(result: pd.DataFrame, by: str, standard: Standard) -> None:
     if short := int((~result["complete"] & (result["capture"] > 0)).sum()):
-        instead = "`mean_filled` or `available_mean`" if flagged else "`available_mean`"
+        filled = "`mean_filled` or " if "mean_filled" in result else ""
         shorter = ", or use --by month" if by == "year" and not result["complete"].any() else ""
         note(
             f"{short:,} of {counted(len(result), 'summary row')} have too few readings for the "
-            f"capture rule ({standard.edition}), so `mean` is empty. See {instead}{shorter}."
+            f"capture rule ({standard.edition}), so `mean` is empty. "
+            f"See {filled}`available_mean`{shorter}."
         )
-    return result
 
 
 def _summarized(table: pd.DataFrame, asked: list[str], standard: Standard) -> list[str]:
@@ -220,7 +220,8 @@ def _is_forecast(table: pd.DataFrame) -> bool:
     return {"origin", "lead"} <= set(table.columns)
 
 
-def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
+def _joined(results: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    parts = list(results)
     if len(parts) == 1:
         return parts[0]
     return pd.concat(parts).sort_values(KEYS[::-1], kind="stable", ignore_index=True)

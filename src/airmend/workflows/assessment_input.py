@@ -1,8 +1,8 @@
 """What `aqi` and `summarize` need from the checks, and from a filled table's intervals."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from airmend.core.grid import Grid
 from airmend.core.messages import progress, warn
 from airmend.core.validity import is_invalid
 from airmend.core.variables import KEYS, POLLUTANTS
-from airmend.quality import screen
+from airmend.quality import Overrides, overrides_for, screen
 from airmend.standards.averaging import station_steps
 from airmend.standards.record import Record, columns_of
 
@@ -27,10 +27,30 @@ def split_by_step(table: pd.DataFrame) -> dict[pd.Timedelta, pd.DataFrame]:
     return dict(iter(table.groupby(table["station"].map(steps).to_numpy())))
 
 
-def checked_record(
-    table: pd.DataFrame, names: Sequence[str], step: pd.Timedelta, check: bool, overrides: Any
+def checked_records(
+    parts: dict[pd.Timedelta, pd.DataFrame],
+    names: Sequence[str],
+    check: bool,
+    overrides: Overrides | None,
+) -> list[Record]:
+    """Lay out each part without the readings that `check` rejects, and say which those were."""
+    if overrides is None or len(parts) == 1:
+        return [_checked(part, names, step, check, overrides) for step, part in parts.items()]
+    stations = [part["station"].unique().tolist() for part in parts.values()]
+    rows = overrides_for(overrides, list(chain(*stations)))
+    return [
+        _checked(part, names, step, check, rows[rows["station"].isin(["", *own])])
+        for (step, part), own in zip(parts.items(), stations, strict=True)
+    ]
+
+
+def _checked(
+    table: pd.DataFrame,
+    names: Sequence[str],
+    step: pd.Timedelta,
+    check: bool,
+    overrides: Overrides | None,
 ) -> Record:
-    """Lay out a table without the readings that `check` rejects, and say which those were."""
     wanted = [column for name in names for column in columns_of(name, table)]
     witnesses = [name for name in POLLUTANTS if name in table and check]
     record = Record.from_table(table, list(dict.fromkeys([*witnesses, *wanted])), step)
@@ -44,13 +64,14 @@ def checked_record(
         rejected = screen(grid, overrides).rejected & np.isin(grid.variables, judged)
     for name in set(wanted) - set(judged):
         rejected[:, :, grid.variables.index(name)] = is_invalid(name, grid[name])
-    if rejected.any():
-        counts = zip(grid.variables, rejected.sum(axis=(0, 1)), strict=True)
-        warn(
-            "Left out readings that the checks reject: "
-            f"{listed(f'{count:,} of {name}' for name, count in counts if count)}. "
-            "`airmend check` lists them, and --no-check keeps them."
-        )
+    if not rejected.any():
+        return record
+    counts = zip(grid.variables, map(np.count_nonzero, np.moveaxis(rejected, 2, 0)), strict=True)
+    warn(
+        "Left out readings that the checks reject: "
+        f"{listed(f'{count:,} of {name}' for name, count in counts if count)}. "
+        "`airmend check` lists them, and --no-check keeps them."
+    )
     return record.without(rejected)
 
 

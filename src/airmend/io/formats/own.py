@@ -8,7 +8,7 @@ from airmend.core.errors import InputError, listed
 from airmend.core.flags import COMPANIONS, FILLED, FLAG, FLAGS, REPLACED
 from airmend.core.variables import VARIABLES
 from airmend.io.blocks import Block, Column, spread
-from airmend.io.cells import rewritten, sample
+from airmend.io.cells import distinct, rewritten, sample
 from airmend.io.formats.declaration import Format
 from airmend.io.headers import IGNORE, fold, parse_header, variables_in
 from airmend.io.numbers import is_missing, is_number
@@ -65,7 +65,7 @@ def _name_companions(block: Block, known: list[Column]) -> None:
             continue
         name = f"{variable.role}_{match[2].lower()}"
         column.header = column.header if name in headers else name
-        if name.endswith(FLAG):
+        if name.endswith(FLAG) and not set(distinct(column.cells)[1]) <= set(FLAGS.categories):
             variable.flags = rewritten(
                 column.cells, lambda flag: "" if flag.lower() in FLAGS.categories else flag
             )

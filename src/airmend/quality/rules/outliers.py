@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from airmend.core.arrays import Floats, Mask
+from airmend.core.correlation import paired_correlations
 from airmend.core.flags import SUSPECT
 from airmend.quality.evidence import CLEAN, FAR_OUT, Evidence, Verdict, Verdicts, narrowed
-from airmend.quality.windows import correlation, sample
+from airmend.quality.windows import positions, sample
 
 RELATED = 0.3  # The correlation at which a witness can be expected to share a peak.
 NEIGHBOURS = "neighbours"
@@ -46,7 +47,7 @@ def hear_witnesses(
 
     `related` is the variable's `correlations`.
     """
-    stations = np.nonzero(candidates)[1]
+    stations = positions(candidates)[1]
     excess = evidence.levels[variable] - _upper_quartile(evidence, variable)
     enough = _SHARED * np.nan_to_num(excess[candidates], nan=np.inf)
     nearby = evidence.nearby(variable, excess, candidates)
@@ -68,7 +69,7 @@ def correlations(evidence: Evidence, variable: str) -> dict[str, Floats]:
     own = evidence.levels[variable][rows]
     others = {name: evidence.levels[name][rows] for name in evidence.co_pollutants(variable)}
     others[NEIGHBOURS] = evidence.at_nearest(variable, own)
-    return {name: correlation(own, other, _FEWEST_PAIRS) for name, other in others.items()}
+    return {name: paired_correlations(own, each, _FEWEST_PAIRS) for name, each in others.items()}
 
 
 def _upper_quartile(evidence: Evidence, variable: str) -> Floats:

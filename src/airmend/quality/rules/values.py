@@ -15,7 +15,7 @@ from airmend.core.validity import (
     is_impossible,
 )
 from airmend.quality.evidence import CLEAN, FAR_OUT, Evidence, Verdict, Verdicts, narrowed
-from airmend.quality.windows import beside, highest
+from airmend.quality.windows import beside, highest, positions
 
 _FULL_SCALES = (200.0, 500.0, 1000.0, 2000.0, 5000.0, 10_000.0)
 _CO_FULL_SCALES = (10.0, 20.0, 50.0)
@@ -91,7 +91,7 @@ def _in_episode(evidence: Evidence, variable: str, cells: Mask) -> Mask:
     witnesses = as_witnesses(variable, values)
     before, after = beside(witnesses, cells, evidence.grid.steps_in(_LONGEST_SATURATION))
     if evidence.causal:  # Neighbours are chosen from the whole record, so ask every station.
-        around = np.fmax(before, highest(witnesses)[np.nonzero(cells)[0]])
+        around = np.fmax(before, highest(witnesses)[positions(cells)[0]])
     else:
         nearby = evidence.nearby(variable, witnesses, cells)
         around = highest(np.column_stack([before, after, nearby]))

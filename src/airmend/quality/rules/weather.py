@@ -6,7 +6,7 @@ import pandas as pd
 from airmend.core.arrays import Floats, Ints, Mask
 from airmend.core.flags import SUSPECT
 from airmend.core.options import DAY, HOUR
-from airmend.core.runs import run_edges
+from airmend.core.runs import find_runs
 from airmend.quality.evidence import Evidence, Verdict, Verdicts
 from airmend.quality.neighbours import NOBODY
 from airmend.quality.windows import MAD_TO_SIGMA, median, shifted
@@ -33,13 +33,13 @@ def weather_stuck(evidence: Evidence) -> Verdicts:
             continue
         values = evidence.values[name]
         repeat = values == shifted(values, 1)
-        if not repeat.any():
-            continue
-        start, stop = run_edges(repeat)
-        end = np.arange(len(values))[:, None] + 1 if evidence.causal else stop
-        stuck = repeat & (end - start >= max(evidence.grid.steps_in(longest), _FEWEST_STEADY))
-        if not evidence.causal:
-            stuck[:-1] |= stuck[1:].copy()
+        least = max(evidence.grid.steps_in(longest), _FEWEST_STEADY)
+        stations, starts, repeats = find_runs(repeat)
+        long = repeats + 1 >= least
+        stuck = np.zeros(values.shape, bool)
+        for station, start, count in zip(stations[long], starts[long], repeats[long], strict=True):
+            first = start - 1 + (least - 1 if evidence.causal else 0)  # It takes time to show.
+            stuck[first : start + count, station] = True
         yield Verdict(name, stuck, SUSPECT)
 
 
