@@ -8,6 +8,7 @@ import threading
 
 import joblib
 import numpy as np
+import psutil
 import pyarrow
 import pytest
 
@@ -103,3 +104,30 @@ with workers(jobs=2):
 def test_only_the_parent_answers_ctrl_c():
     done = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True)
     assert done.stdout.strip() == "[True, True] False", done.stderr
+
+
+ABANDONED = """
+import os, time
+from airmend.models.tasks import run_tasks, workers
+
+def work(_):
+    os.write(1, f"{os.getpid()}\\n".encode())
+    time.sleep(600)
+
+with workers(jobs=2):
+    list(run_tasks(work, [0, 1], "processes"))
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not tell a process of its parent's end")
+def test_workers_end_when_their_parent_is_killed():
+    line = [sys.executable, "-c", ABANDONED]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        children = [psutil.Process(int(parent.stdout.readline())) for _ in range(2)]
+        parent.kill()
+        try:
+            parent.communicate(timeout=60)  # The pipe closes when the last of them has ended.
+        except subprocess.TimeoutExpired:
+            for child in children:
+                child.kill()
+            pytest.fail("The workers outlived their parent.")

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -25,8 +26,12 @@ except ImportError as error:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_ANSWER_SECONDS = 4  # For the scheduler to answer, and again for it to have a worker.
+_ANSWER_SECONDS = 4  # For a first answer from the scheduler.
+_BUSY_SECONDS = 30  # For any later one.
+_FIRST_WORKER_SECONDS = 4
+_POLL_SECONDS = 5  # Between looks at whether any worker is left.
 _REPLACEMENT_SECONDS = 60  # For a worker to appear, once all have gone.
+_LARGE_GRAPH = "distributed.admin.large-graph-warning-threshold"
 _NUMERICAL = ("numpy", "scipy", "pandas", "scikit-learn", "lightgbm")
 
 
@@ -70,12 +75,13 @@ class Cluster:
     def _result(self, future: distributed.Future) -> Any:
         while not future.done():
             try:
-                distributed.wait(future, timeout=_ANSWER_SECONDS)
+                return future.result(_POLL_SECONDS)
             except TimeoutError:
-                self._require_worker(_REPLACEMENT_SECONDS)
+                self.require_worker(_REPLACEMENT_SECONDS)
         return future.result()
 
-    def _require_worker(self, seconds: float) -> None:
+    def require_worker(self, seconds: float) -> None:
+        """Wait so long for there to be a worker."""
         try:
             self.client.wait_for_workers(1, timeout=seconds)
         except TimeoutError:
@@ -84,7 +90,9 @@ class Cluster:
                 f"Start some with: dask worker {self.address}"
             ) from None
 
-    def _require_same_software(self) -> None:
+    def require_same_software(self) -> None:
+        """Refuse workers that have another airmend, and warn of other numerical libraries."""
+
         def installed(names: Iterable[str]) -> dict[str, str | None]:  # Runs without airmend.
             from importlib.metadata import distributions
 
@@ -109,18 +117,26 @@ def connect(address: str) -> Iterator[Cluster]:
     """Connect for the length of a block, or say within seconds why that cannot be done."""
     if not (isinstance(address, str) and address.strip()):  # Dask would start a cluster itself.
         raise InputError(f"scheduler must be an address such as tcp://host:8786, not {address!r}.")
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+    with ExitStack() as stack:
+        # Dask would warn of the data that go with tasks, and log tracebacks beside our errors.
+        stack.enter_context(dask.config.set({_LARGE_GRAPH: "1TB"}))
+        log = logging.getLogger("distributed")
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
         try:
-            client = distributed.Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
+            _client(address, _ANSWER_SECONDS).close()
+            client = _client(address, _BUSY_SECONDS)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {address}. Check the address, which looks like "
                 "tcp://host:8786, and that `dask scheduler` is running."
             ) from error
-        try:
-            cluster = Cluster(client, address)
-            cluster._require_worker(_ANSWER_SECONDS)
-            cluster._require_same_software()
-            yield cluster
-        finally:
-            client.close()
+        stack.callback(client.close)
+        cluster = Cluster(client, address)
+        cluster.require_worker(_FIRST_WORKER_SECONDS)
+        cluster.require_same_software()
+        yield cluster
+
+
+def _client(address: str, seconds: float) -> distributed.Client:
+    return distributed.Client(address, timeout=seconds, set_as_default=False)
