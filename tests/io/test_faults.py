@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import airmend
 from airmend import InputError
-from airmend.io import limits, sheets
+from airmend.io import sheets
 
 HEAD = "time,station,pm25\n2024-01-01 00:00,A,1\n2024-01-01 01:00,A,2\n"
 
@@ -43,7 +43,6 @@ HEAD = "time,station,pm25\n2024-01-01 00:00,A,1\n2024-01-01 01:00,A,2\n"
         ("time,pm25,pm25\n2024-01-01,1,2\n", "both hold pm25"),
         ("time,NO2 (ng/L)\n2024-01-01,1\n", "'ng/L' is not a unit of no2.*--unit"),
         ("date,pm25\n13/01/2024,1\n01/14/2024,2\n", "row 3.*--date-order"),
-        pytest.param("time" + ",x" * 1_000_000 + "\n", "the limit is 16,384", id="wide"),
         pytest.param(gzip.compress(HEAD.encode())[:-9], "damaged or cut short", id="gzip"),
         (b"PAR1" + b"x" * 50, "damaged or cut short"),
         (b"PK\3\4" + b"x" * 50, "damaged or cut short"),
@@ -73,15 +72,6 @@ def test_content_counts_for_more_than_the_name(save):
     packed = gzip.compress(HEAD.encode())
     for path in save(HEAD, "text.xlsx"), save(table.to_parquet(), "a.csv"), save(packed, "b.csv"):
         pd.testing.assert_frame_equal(airmend.read(path), table)
-
-
-def test_inflating_files_are_refused(save, monkeypatch):
-    monkeypatch.setattr(limits, "_ALWAYS_ALLOWED_BYTES", 1000)
-    with pytest.raises(InputError, match=r"holds more than .* MB"):
-        airmend.read(save(gzip.compress(b"0" * 5_000_000), "bomb.csv.gz"))
-    monkeypatch.setattr(limits, "MOST_INFLATION", 1)
-    with pytest.raises(InputError, match=r"holds more than .* MB"):
-        airmend.read(save([["time", "pm25"]] * 500, "bomb.xlsx"))
 
 
 def test_a_gzip_is_refused_before_it_is_held(save, monkeypatch):

@@ -190,7 +190,7 @@ def text_block(
         Column(name.strip(), cells[first:end], at, [row[at].strip() for row in below])
         for at, (name, cells) in enumerate(zip(header, sheet.columns, strict=True))
     ]
-    rows = np.arange(first + 1, end + 1)
+    rows = np.arange(first + 1, end + 1, dtype=np.int32)
     if sheet.separator and start < len(sheet.head):
         for column in columns[len(sheet.head[start]) :]:
             if (filled := mapped(column.cells, bool)).any():

@@ -101,7 +101,8 @@ def labels(cells: Cells, clean: Callable[[str], str] = str.strip) -> pd.Categori
     codes, texts = distinct(cells)
     names = [clean(text) for text in texts]
     position = {name: at for at, name in enumerate(sorted(set(names)))}
-    recoded = np.array([position[name] for name in names], np.int32)[codes]
+    kind = np.min_scalar_type(-len(position) - 1)  # As pandas holds them, which spares it a copy.
+    recoded = np.array([position[name] for name in names], kind)[codes]
     return pd.Categorical.from_codes(recoded, list(position), validate=False)
 
 

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from airmend.core.errors import InputError
 from airmend.io.cells import Cells
-from airmend.io.limits import MOST_COLUMNS, require_shape
+from airmend.io.limits import MOST_COLUMNS, require_shape, too_many_columns
 
 HEAD_ROWS = 100  # The header must be among these.
 
@@ -30,8 +30,8 @@ def split_text(place: str, raw: bytes) -> tuple[list[list[str]], list[Cells], st
         raise InputError(f"{place} is a web page, XML or JSON. Save it as CSV or xlsx.")
     text = io.TextIOWrapper(io.BytesIO(opening), "utf-8", errors="ignore", newline="")
     lines = list(islice(text, HEAD_ROWS))
-    widest = max(line.count(mark) for line in lines or [""] for mark in _SEPARATORS)
-    require_shape(place, 1, widest + 1 if widest >= MOST_COLUMNS else 1)
+    if any(line.count(mark) >= MOST_COLUMNS for line in lines for mark in _SEPARATORS):
+        raise too_many_columns(place)
     separator = max(_SEPARATORS, key=lambda mark: _agreement(_rows(place, lines, mark)))
     if f'{separator} "'.encode() in opening:  # Arrow sees no quote after a space.
         quoted = rb'("(?:[^"]|"")*")'

@@ -33,13 +33,18 @@ def require_bytes(place: str, size: int, allowed: int = MOST_BYTES) -> None:
         )
 
 
+def too_many_columns(place: str) -> InputError:
+    """The error for a table that is wider than the limit."""
+    return InputError(
+        f"{place} has too many columns: the limit is {MOST_COLUMNS:,}. "
+        "Give one row to each time and station."
+    )
+
+
 def require_shape(place: str, rows: int, columns: int, cells: int = MOST_CELLS) -> None:
     """Refuse a table with too many columns or cells."""
     if columns > MOST_COLUMNS:
-        raise InputError(
-            f"{place} has too many columns: the limit is {MOST_COLUMNS:,}. "
-            "Give one row to each time and station."
-        )
+        raise too_many_columns(place)
     if rows * columns > cells:
         raise InputError(
             f"{place} spans {rows:,} rows by {columns:,} columns, and the limit is {cells:,} "

@@ -24,9 +24,10 @@ from airmend.io.sources import is_table_name
 _GZIP, _ZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PK", b"PAR1", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, zipfile.BadZipFile)
 _ENDINGS = re.compile(r"(\.(csv|tsv|txt|parquet|xls[xm]?|ods|gz|zip))+$", re.IGNORECASE)
-_CELL_NAME = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)[^>/]*>')  # Of a cell that is not empty
-_PIECE = 1 << 25
-_ROW_NAME = re.compile(rb'<(?:\w+:)?row r="(\d{1,9})"')
+_CELL_NAME = re.compile(rb'<(?:\w+:)?c(?: [^<>]*?)?? r="([A-Z]+)[^>/]*>')  # If it is not empty
+_ROW_NAME = re.compile(rb'<(?:\w+:)?row(?: [^<>]*?)?? r="(\d{1,9})"')
+_PIECE = 1 << 25  # Bytes inflated at once.
+_LONGEST_PARQUET_LIST = 4 * limits.MOST_COLUMNS  # Of columns or row groups, in its footer.
 
 
 @dataclass
@@ -81,7 +82,7 @@ def _unpacked(place: str, name: str, raw: bytes, depth: int = 0) -> Iterator[She
         else:
             head, columns, separator = split_text(place, raw)
             yield Sheet(place, stem, "", head, columns, separator)
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except (*_DAMAGE, pa.ArrowException) as error:
         raise _damaged(place, error) from error
@@ -102,7 +103,7 @@ def _inflated(place: str, raw: bytes) -> bytes:
 
 
 def _damaged(place: str, error: BaseException) -> InputError:
-    cause = str(error).strip().partition("\n")[0][:80].rstrip(".")
+    cause = str(error).strip().partition("\n")[0].partition(". ")[0][:80].rstrip(".")
     return InputError(f"{place} is damaged or cut short ({cause}). Download or save it again.")
 
 
@@ -140,7 +141,14 @@ def _require_sheet_shape(place: str, xml: bytes) -> None:
 def _parquet(place: str, raw: bytes) -> pd.DataFrame:
     import pyarrow.parquet
 
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(raw))
+    try:
+        file = pyarrow.parquet.ParquetFile(
+            pa.BufferReader(raw), thrift_container_size_limit=_LONGEST_PARQUET_LIST
+        )
+    except OSError as error:
+        if "Exceeded size limit" in str(error):
+            raise limits.too_many_columns(place) from None
+        raise
     limits.require_shape(place, file.metadata.num_rows, file.metadata.num_columns)
     try:
         return file.read().to_pandas()
