@@ -18,11 +18,10 @@ RELEASED = Path(__file__).parent / "released"
 
 def stored(path):
     """What a file holds, read from its CSV twin without airmend."""
-    table = pd.read_csv(
-        path.with_suffix(".csv"), dtype={"station": str}, float_precision="round_trip"
-    )
-    kinds = dict.fromkeys(table.columns.intersection(["time", "origin"]), "M8[us]")
-    return table.astype(kinds | dict.fromkeys(table.filter(like="_flag"), FLAGS))
+    texts = pd.read_csv(path.with_suffix(".csv"), dtype=str)
+    kinds = {"time": "M8[us]", "origin": "M8[us]", "station": str, "lead": "int64"}
+    kinds |= dict.fromkeys(texts.filter(like="_flag"), FLAGS)
+    return texts.astype({name: kinds.get(name, float) for name in texts})
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx"])

@@ -148,6 +148,11 @@ def spread(row: list[str], position: int) -> str:
     return next((cell.strip() for cell in row[position::-1] if cell.strip()), "")
 
 
+def filled_cells(row: list[str]) -> int:
+    """How many cells of a row are not blank."""
+    return sum(map(bool, map(str.strip, row)))
+
+
 def find_blocks(sheet: Sheet, time_keys: Collection[str] = ()) -> list[Block]:
     """The tables of a sheet, one for each time the header comes.
 
@@ -213,27 +218,37 @@ def _variables(row: list[str]) -> int:
 
 
 def _is_stamp(text: str) -> bool:
+    """Whether a cell under a time header could be its first value, a year or an epoch too."""
     return text.strip()[:1].isdigit() or is_date(text)
 
 
 def _header_place(head: list[list[str]], time_keys: Collection[str]) -> tuple[int, int]:
     """The header's row, and the column in which it stands over dates."""
     rows = [(number, row) for number, row in enumerate(head) if any(map(str.strip, row))]
+
+    def names_time(cell: str) -> bool:
+        return parse_header(cell).role in _DATED or bool(cell.strip() and fold(cell) in time_keys)
+
     named = None
     for index, (number, row) in enumerate(rows):
-        for at, cell in enumerate(row):
-            if parse_header(cell).role in _DATED or (cell.strip() and fold(cell) in time_keys):
-                under = [each[at] for _, each in rows[index + 1 :][:_MOST_BELOW] if at < len(each)]
-                if sum(map(bool, map(str.strip, row))) > 1 and not any(map(_is_stamp_only, row)):
-                    named = named or (number, at)
-                    if any(map(_is_stamp, under)):
-                        return number, at
+        dated = [at for at, cell in enumerate(row) if names_time(cell)]
+        if dated and filled_cells(row) > 1 and not any(map(_is_date_or_clock, row)):
+            for at in dated:
+                under = [each for _, each in rows[index + 1 :][:_MOST_BELOW] if at < len(each)]
+                if any(
+                    names_time(each[at]) and filled_cells(each) > filled_cells(row)
+                    for each in under
+                ):
+                    break  # It is a title, such as `From, New Year`.
+                named = named or (number, at)
+                if any(_is_stamp(each[at]) for each in under):
+                    return number, at
         if named and any(map(is_date, row[:20])):
             break
     return _above_dates(rows) or named or _no_header(rows)
 
 
-def _is_stamp_only(text: str) -> bool:
+def _is_date_or_clock(text: str) -> bool:
     return is_date(text) or (":" in text and text.strip()[:1].isdigit())
 
 

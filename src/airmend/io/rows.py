@@ -7,7 +7,7 @@ import pandas as pd
 
 from airmend.core.errors import InputError
 from airmend.core.files import PathLike
-from airmend.io.blocks import Block, Column, text_block
+from airmend.io.blocks import Block, Column, filled_cells, text_block
 from airmend.io.cells import frame_cells, spell
 from airmend.io.formulas import unguard
 from airmend.io.sheets import Sheet, open_sheets
@@ -23,10 +23,8 @@ def read_rows(source: PathLike | pd.DataFrame) -> pd.DataFrame:
     sheet = max(sheets, key=lambda each: len(each.columns))
     if sheet.frame is not None:
         return sheet.frame.copy()
-    filled = [sum(map(bool, map(str.strip, row))) for row in sheet.head]
-    start = next(
-        at for at, count in enumerate(filled) if 2 * count > max(filled) or not max(filled)
-    )
+    filled = np.array([filled_cells(row) for row in sheet.head])
+    start = int(np.argmax(2 * filled > filled.max()))  # Titles have fewer cells than the header.
     block = text_block(sheet, start, len(sheet.columns[0]), [])
     cells = {
         column.header: (unguard(column.cells) if sheet.separator else column.cells)
