@@ -85,3 +85,11 @@ def test_a_lone_verdict_reads_as_one(result):
     assert "WHO 2021 is not met in the one case" in " ".join(
         headlines(replace(result, summary=summary))
     )
+
+
+def test_a_table_in_the_order_of_time_keeps_its_step(small):
+    start = small.filled["time"].min()
+    slower = small.filled.assign(time=start + 3 * (small.filled["time"] - start))
+    said = headlines(RunResult(slower.sort_values(["time", "station"])))
+    assert "26 usable 3-hour readings" in said[0]
+    assert said[-1].startswith("The longest gap lasted 6 hours")

@@ -95,3 +95,16 @@ def test_beijing_keeps_every_hour_in_under_10_mb(shared, tmp_path):
     write_report(RunResult(table), tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 10e6
     assert "To keep the page small" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_an_instruments_share_of_faults_is_among_its_readings(page, small):
+    visits = page(small).split("Instruments worth a visit")[1].split("</table>")[0]
+    assert re.findall(r">([\d.]+%)<", visits) == ["28.6%"]  # Two of six kept and one rejected.
+
+
+@pytest.mark.parametrize("averaged", [{"station": "City"}, {"time": pd.Timestamp("2024-03-01")}])
+def test_findings_behind_averages_give_no_share_of_them(page, small, averaged):
+    means = small.filled[:10].assign(**averaged).drop_duplicates("time")
+    html = page(replace(small, filled=means))
+    assert "Findings by rule" in html
+    assert "Instruments worth a visit" not in html

@@ -35,3 +35,9 @@ def test_daily_values_are_means_of_the_hours(clean):
     daily = airmend.generate(step="1D", gaps=False, faults=False)
     means = clean.groupby(["station", clean["time"].dt.date])["no2"].mean()
     np.testing.assert_allclose(daily["no2"], means, atol=0.1)
+
+
+@pytest.mark.parametrize("step", ["7min", "90min", "2D"])
+def test_a_step_that_cannot_be_made_is_refused(step):
+    with pytest.raises(airmend.InputError, match="step must divide a day, in whole hours if"):
+        airmend.generate(step=step)

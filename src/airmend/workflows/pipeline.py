@@ -167,6 +167,7 @@ def _analyse(
     if for_page:
         chart_library()  # From here on, a core is free.
     filled = completion.table()
+    release_memory()
     screening = intake.screening or completion.screening
     # Estimates that the data came with stay, and this filler cannot speak for their errors.
     earlier = [name for name in filler.variables_ if is_estimate(table, name).any()]

@@ -49,7 +49,7 @@ def generate(
     tick = min(period, HOUR)
     ticks = period // tick
     if DAY % period or period % tick:
-        raise InputError("step must divide a day, such as 15min, 1h or 1D.")
+        raise InputError("step must divide a day, in whole hours if above one: 15min, 3h or 1D.")
     air_rng, gap_rng, fault_rng = np.random.default_rng(parse_count("seed", seed)).spawn(3)
     times = pd.date_range(_START, periods=days * (DAY // tick), freq=tick, unit="us")
     spread = 0.1 * max(stations / _STATIONS_PER_CITY, 1) ** 0.5

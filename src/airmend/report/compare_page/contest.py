@@ -6,6 +6,7 @@ from itertools import cycle
 import pandas as pd
 
 from airmend.comparison.result import Comparison
+from airmend.comparison.tables import OK
 from airmend.core.options import parse_duration
 from airmend.core.variables import describe
 from airmend.report import charts, wording
@@ -23,7 +24,7 @@ class Contest:
             table[table["variable"] == name]
             for table in (result.ranking, result.scores, result.tests, result.friedman)
         )
-        self.working = self.ranking[self.ranking["status"] == "ok"]
+        self.working = self.ranking[self.ranking["status"] == OK]
         self.methods = self.working["method"].tolist()
         self.step = parse_duration("step", result.settings["step"])
         self.metric = result.settings["rank_by"]

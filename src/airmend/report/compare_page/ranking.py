@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from airmend.comparison.tables import OK
 from airmend.core.arrays import Floats
 from airmend.report import charts, wording
 from airmend.report.charts import key, layer, quantity, tips
@@ -19,7 +20,7 @@ _LINE = 22  # Pixels between the methods of a critical-difference diagram.
 def ranking_table(contest: Contest) -> Table:
     """The main scores of every method."""
     ranking = contest.ranking
-    works = ranking["status"] == "ok"
+    works = ranking["status"] == OK
     cells = {
         "Method": [
             f"{row.rank:.0f}. {row.method}" if ok else f"{row.method} ({row.status})"

@@ -61,7 +61,7 @@ def section(record: Record) -> Section | None:
     for track in record.tracks.values():
         error = expected_error(track)
         if not np.isnan(error):
-            mean = track.values()[track.measured].mean()
+            mean = track.mean_reading
             share = wording.percent(error / mean if mean > 0 else np.nan)
             rows.append(
                 [track.label, *(wording.amount(v, track.name) for v in (error, mean)), share]

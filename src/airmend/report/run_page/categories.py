@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from airmend.core.options import DAY
-from airmend.core.variables import describe
+from airmend.core.variables import KEYS, describe
 from airmend.report import charts, wording
 from airmend.report.charts import key, layer, names, tips
 from airmend.report.drawing import Figure
@@ -149,8 +149,7 @@ def advice(record: Record) -> Table:
 
 
 def _days(record: Record) -> pd.DataFrame:
-    kept = ["time", "station", "aqi", "aqi_lo", "aqi_hi", "category", "probability", "pollutant"]
-    kept += ["complete"]
+    kept = [*KEYS, "aqi", "aqi_lo", "aqi_hi", "category", "probability", "pollutant", "complete"]
     table = record.result.outlook
     if table is None or table.empty:
         return pd.DataFrame(columns=kept)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from airmend.core.errors import counted
-from airmend.core.flags import RAW, REJECT, SUSPECT
+from airmend.core.flags import FLAG, RAW, REJECT, SUSPECT
 from airmend.core.grid import Grid
 from airmend.core.variables import KEYS, describe
 from airmend.quality.summary import count_by_rule, faulty_sensors
@@ -107,9 +107,12 @@ def section(record: Record) -> Section | None:
 
 
 def _lasting_faults(record: Record, found: pd.DataFrame) -> Table:
-    parts = []
+    """The series that are doubted most. None are named if the table holds only their averages."""
+    title, parts = "Instruments worth a visit", []
+    if np.min(record.grid.locate(found)) < 0:
+        return Table(title, pd.DataFrame())
     for name, own in found.groupby("variable", observed=True):
-        table = record.result.filled.reindex(columns=[*KEYS, name])
+        table = record.result.filled.reindex(columns=[*KEYS, name, name + FLAG])
         grid = Grid.from_table(table, [name], record.grid.step)
         had_reading = np.where(np.isnan(grid.values), np.nan, 0)
         had_reading[grid.locate(own)] = 0
@@ -125,7 +128,7 @@ def _lasting_faults(record: Record, found: pd.DataFrame) -> Table:
         }
     )
     caption = "One rule doubts a tenth or more of these series' readings."
-    return Table("Instruments worth a visit", cells, caption, words=range(3), folded=len(cells) > 8)
+    return Table(title, cells, caption, words=range(3), folded=len(cells) > 8)
 
 
 FIGURES = (findings,)

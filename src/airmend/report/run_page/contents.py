@@ -1,5 +1,7 @@
 """The report on a run: its findings, and the order of its sections."""
 
+from math import isnan
+
 from airmend.core.errors import counted
 from airmend.core.files import PathLike
 from airmend.report import wording
@@ -74,15 +76,15 @@ def _tiles(record: Record) -> list[tuple[str, str]]:
     if not record.tracks:
         return []
     total, track = availability.tally(record).sum(), next(iter(record.tracks.values()))
-    mean, error = track.values()[track.measured], accuracy.expected_error(track)
+    mean, error = track.mean_reading, accuracy.expected_error(track)
     held, kind = ("has a value", "value") if record.modelled else ("was measured", "reading")
     tiles = [
         (wording.percent(total["measured"] / total["expected"]), f"of the record {held}"),
         (f"{total['estimated']:,}", "values were estimated, and are flagged"),
     ]
-    if len(mean):
-        tiles.insert(0, (wording.amount(mean.mean(), track.name), f"mean {track.label} {kind}"))
-    if error >= 0:
+    if not isnan(mean):
+        tiles.insert(0, (wording.amount(mean, track.name), f"mean {track.label} {kind}"))
+    if not isnan(error):
         tiles.append((wording.amount(error, track.name), f"mean error of a {track.label} estimate"))
     return tiles
 

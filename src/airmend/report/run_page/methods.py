@@ -37,8 +37,8 @@ def section(record: Record) -> Section:
 
 
 def _clock(record: Record) -> str:
-    offsets = set(record.grid.utc_offsets.tolist())
-    if len(offsets) == 1 and (offset := offsets.pop()) == offset:
+    offset = record.grid.utc_offsets[0]
+    if (record.grid.utc_offsets == offset).all():  # False if any is unknown.
         hours, minutes = divmod(round(60 * abs(offset)), 60)
         return f"on the clock UTC{'−' if offset < 0 else '+'}{hours}:{minutes:02}"
     return "on each station's own clock"

@@ -38,9 +38,8 @@ class Record:
         self.result = result
         self.thinned = points is not None
         self.level = wording.level(result.level)
-        self.grid = Grid.from_table(
-            table[table.columns.intersection([*KEYS, *PLACE, UTC_OFFSET])], []
-        )
+        axes = table[table.columns.intersection([*KEYS, *PLACE, UTC_OFFSET])]
+        self.grid = Grid.from_table(axes.sort_values(["station", "time"]), variables=[])
         self.cells = self.grid.locate(table)
         self.daily = self.grid.step >= DAY
         self.modelled = is_model(table)
@@ -122,6 +121,11 @@ class Track:
         so_far = np.pad(self.estimated.cumsum(axis=0, dtype=np.int32), [(1, 0), (0, 0)])
         filled = so_far[first + steps, column] - so_far[first, column]
         return pd.DataFrame({"column": column, "first": first, "steps": steps, "filled": filled})
+
+    @cached_property
+    def mean_reading(self) -> float:
+        """Over all stations and times; NaN if there is no reading."""
+        return float(self.values()[self.measured].mean()) if self.measured.any() else np.nan
 
     def readings(self) -> pd.DataFrame:
         """The readings alone, with a row for each time and a column for each station."""

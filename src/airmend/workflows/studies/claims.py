@@ -1,5 +1,7 @@
 """The kinds of claim that more than one study makes."""
 
+import pandas as pd
+
 from airmend.comparison import Comparison
 from airmend.report.wording import number
 from airmend.scoring.significance import ALPHA
@@ -11,7 +13,7 @@ def beats(statement: str, comparison: Comparison, variable: str, one: str, other
     """Whether one method has a significantly lower RMSE than another."""
     rmse = scores(comparison.ranked, "variable")["rmse"].xs(variable, level="variable")
     p = against_best(comparison, variable, [one, other])["dm_p"].iloc[1]
-    holds = bool(rmse[one] < rmse[other] and p < ALPHA) if p >= 0 else None
+    holds = bool(rmse[one] < rmse[other] and p < ALPHA) if pd.notna(p) else None
     found = f"RMSE {number(rmse[one])} for {one} and {number(rmse[other])} for {other}"
     return Claim(statement, holds, f"{found} ({p_value(p)}).")
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -74,14 +73,8 @@ class Study:
 
         They appear together, and replace all that an earlier study wrote there.
         """
-        folder = Path(folder)
-        with staged_folder(folder) as scratch, TemporaryDirectory(dir=scratch) as staging:
-            names = self._write(Path(staging))
-            for path in _earlier_outputs(folder):
-                path.unlink()
-            for name in names:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                Path(staging, name).replace(folder / name)
+        with staged_folder(folder, _earlier_outputs(Path(folder))) as scratch:
+            self._write(scratch)
 
     def __repr__(self) -> str:
         main = next(block for block in self._blocks() if isinstance(block, Numbers))
@@ -90,8 +83,7 @@ class Study:
             lines += [f"{row.verdict.capitalize()}: {row.claim}", f"    {row.evidence}"]
         return "\n".join([*lines, QUICK] if self.settings["quick"] else lines)
 
-    def _write(self, folder: Path) -> list[str]:
-        """Fill an empty folder, and return the names of its files."""
+    def _write(self, folder: Path) -> None:
         self._page().write(folder / REPORT)
         io.write(self.claims, folder / _CLAIMS)
         for name, table in self.tables.items():
@@ -104,7 +96,6 @@ class Study:
         document = self.settings | {"differences": self.differences, "outputs": names}
         text = json.dumps(document, indent=2, ensure_ascii=False, default=str)
         (folder / _SETTINGS).write_text(text + "\n", encoding="utf-8")
-        return [*names, _SETTINGS]
 
     def _blocks(self) -> list[Panel | Table | Points]:
         return [block for section in self.findings.sections for block in section.blocks if block]

@@ -186,12 +186,8 @@ def _drawn_days(many: Comparison) -> Section:
 
 
 def _the_series(series: pd.DataFrame, outliers: Outliers) -> Section:
-    pictures = {
-        "monthly-cycle": figures(RunResult(series[["time", "station", "pm25"]])).get(
-            "seasonal_cycle"
-        ),
-        "outliers": correlations(outliers),
-    }
+    usual = figures(RunResult(series[["time", "station", "pm25"]]))
+    pictures = {"monthly-cycle": usual.get("seasonal_cycle"), "outliers": correlations(outliers)}
     return Section(
         "Series",
         "The series and its outliers",
