@@ -35,7 +35,7 @@ def partition(places: Floats, values: Floats, most: int) -> list[Group]:
     stations = np.arange(len(places))
     if len(stations) <= most:
         return [Group(stations, stations)]
-    vectors = _on_globe(places) if np.isfinite(places).all() else _standardised(values)
+    vectors = _on_globe(places) if np.isfinite(places).all() else _departures(values)
     core_size = int(max(_LEAST_CORE * most, most - _BORDER * most**0.5))
     cores = _split(stations, vectors, -(-len(stations) // core_size))
     return [_surrounded(core, vectors, most) for core in cores]
@@ -46,11 +46,16 @@ def _on_globe(places: Floats) -> Floats:
     return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
 
 
-def _standardised(values: Floats) -> Floats:
-    """The product of two is their correlation, shrunk if they share little of their time."""
-    sample = values[:: -(-len(values) // MOST_STEPS)]
-    centred = np.nan_to_num(sample - mean_present(sample, 0)).T.astype(np.float32, order="C")
-    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)
+def _departures(values: Floats) -> Floats:
+    """Each station's departures from the network's mean, so that products are their correlation.
+
+    The readings themselves all correlate so highly that gaps would decide the order.
+    """
+    sample = values[:: -(-len(values) // MOST_STEPS)].T.astype(np.float32, order="C")
+    sample -= mean_present(sample, 1, keepdims=True)
+    sample /= np.sqrt(mean_present(sample**2, 1, keepdims=True)) + 1e-9
+    sample = np.nan_to_num(sample - mean_present(sample, 0, keepdims=True))
+    return sample / (np.linalg.norm(sample, axis=1, keepdims=True) + 1e-9)
 
 
 def _split(stations: Ints, vectors: Floats, parts: int) -> list[Ints]:
