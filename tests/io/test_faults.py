@@ -63,6 +63,12 @@ def test_missing_inputs(tmp_path):
         airmend.read(7)
 
 
+def test_the_lock_file_of_an_open_workbook_is_passed_over(save, tmp_path):
+    files = [save([["time", "pm25"], ["2024-01-01", 5]], "a.xlsx"), save(bytes(165), "~$a.xlsx")]
+    for source in files, tmp_path, tmp_path / "*.xlsx":
+        assert airmend.read(source)["pm25"].tolist() == [5]
+
+
 def test_a_stray_stamp_can_be_left_out(save):
     assert len(airmend.read(save(HEAD + "2999-01-01,A,3\n"), end="2025")) == 2
 

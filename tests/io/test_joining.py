@@ -156,6 +156,7 @@ def test_selection_and_averaging(read):
     data = [series(name, periods=72, pm25=value) for value, name in enumerate(names)]
     table = read(data, start="2024-01-02", end="2024-01-02", station="park, pune")
     assert (len(table["time"]), set(table["station"])) == (24, {"Park, Pune"})
+    assert set(read(data, station="Park,c")["station"]) == {"Park, Pune", "C"}
     table = read(data, station="B,C", step="1D", city_mean=True)
     assert table["pm25"] == [1.5] * 3
 

@@ -78,7 +78,7 @@ def in_period(table: pd.DataFrame, period: Period) -> pd.DataFrame:
 
 
 def at_stations(table: pd.DataFrame, wanted: Names | None) -> pd.DataFrame:
-    """The rows of these stations, each given by its code or name, loosely spelt."""
+    """The rows of these stations, each given by its code, its name, or that up to a comma."""
     if wanted is None:
         return table
     named = table.drop_duplicates("station")
@@ -89,8 +89,10 @@ def at_stations(table: pd.DataFrame, wanted: Names | None) -> pd.DataFrame:
     for text, matches in zip(texts, match_names(texts, known), strict=True):
         names += [text] if matches else parse_names(text)  # A name may itself have commas in it.
     chosen = []
-    for name, matches in zip(names, match_names(names, known), strict=True):
-        if not matches:
+    in_full = match_names(names, known)
+    in_short = match_names(names, (each.partition(",")[0] for each in known))
+    for name, full, short in zip(names, in_full, in_short, strict=True):
+        if not (full or short):
             choose("station", name, stations)
-        chosen += [stations[at % len(stations)] for at in matches]
+        chosen += [stations[at % len(stations)] for at in full or short]
     return table[table["station"].isin(chosen)].reset_index(drop=True) if chosen else table

@@ -14,7 +14,8 @@ from airmend.core.files import PathLike
 Source: TypeAlias = PathLike | pd.DataFrame | Iterable[PathLike | pd.DataFrame]
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".zip", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
-_HIDDEN = (".", "~$")  # The second begins the lock file of an open workbook.
+_LOCK = "~$"  # Begins the name of the file that Excel keeps beside an open workbook.
+_HIDDEN = (".", _LOCK)
 
 
 def expand(sources: Source) -> list[Path]:
@@ -31,7 +32,8 @@ def unpack(sources: Source) -> list[Path | pd.DataFrame]:
         if isinstance(each, pd.DataFrame):
             items.append(each)
         elif isinstance(each, str | os.PathLike):
-            items.extend(_files(Path(os.path.expanduser(each))))  # noqa: PTH111 (never raises)
+            files = _files(Path(os.path.expanduser(each)))  # noqa: PTH111 (never raises)
+            items.extend(file for file in files if not file.name.startswith(_LOCK))
         else:
             raise TypeError(f"Data must be paths or DataFrames, not {type(each).__name__}.")
     if not items:

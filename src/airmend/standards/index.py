@@ -144,7 +144,10 @@ def _complete(scale: Scale, parts: Mapping[str, Floats], value: Floats) -> Mask:
 
 
 def _uses_estimates(record: Record, scale: Scale, pollutants: Sequence[str], daily: bool) -> Mask:
-    """Every average is positive if it is taken of ones for estimates, zeros for readings."""
+    """True where an estimate lies in any of the averages.
+
+    They are taken again with 1 for each estimate and 0 for each reading, and are then positive.
+    """
     grid = record.readings
     used = np.zeros((len(record.days) * (1 if daily else 24), len(grid.stations)), bool)
     if not record.flagged:

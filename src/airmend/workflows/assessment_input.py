@@ -89,21 +89,28 @@ def draws_within_bounds(
     from airmend.imputation.draws import persistent_deviates
 
     estimated = np.column_stack([is_estimate(table, name) for name in names])
-    rows, estimated = table[estimated.any(axis=1)], estimated[estimated.any(axis=1)]
+    at = np.flatnonzero(estimated.any(axis=1))
+    at = at[np.argsort(table["time"].to_numpy()[at], kind="stable")]  # As the noise comes.
+    rows, estimated = table.take(at), estimated[at]
     value, low, high = (
         rows.reindex(columns=[name + end for name in names]).to_numpy(float, na_value=np.nan)
         for end in ("", LO, HI)
     )
     if bare := np.array(names)[(estimated & np.isnan(high - low)).any(axis=0)].tolist():
         warn(f"Some estimates of {listed(bare)} have no interval, so their periods get none.")
+    value, low, high = value[estimated], low[estimated], high[estimated]
     reach = NormalDist().inv_cdf((1 + level) / 2)
     below, above = (value - low) / reach, (high - value) / reach
     # Estimates give unbiased sums, so the draws are centred on them in spite of their skew.
     centre = value - (above - below) / np.sqrt(2 * np.pi)
     floor = np.where(low >= 0, 0, -np.inf)
     grid = Grid.from_table(table, [])
-    cells, noise = grid.locate(rows), persistent_deviates(grid, len(names), default_rng(seed))
+    cells = np.zeros((*grid.values.shape[:2], len(names)), bool)
+    cells[grid.locate(rows)] = estimated
+    noise = persistent_deviates(grid.step, cells, default_rng(seed))
     for _ in progress(range(count), "Drawing"):
-        deviates = next(noise)[cells]
-        drawn = np.maximum(centre + deviates * np.where(deviates < 0, below, above), floor)
+        deviates, drawn = next(noise), np.full(estimated.shape, np.nan)
+        drawn[estimated] = np.maximum(
+            centre + deviates * np.where(deviates < 0, below, above), floor
+        )
         yield rows[KEYS].assign(**dict(zip(names, drawn.T, strict=True)))

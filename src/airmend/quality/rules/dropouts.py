@@ -11,7 +11,7 @@ from airmend.core.options import DAY, HOUR
 from airmend.core.runs import run_lengths
 from airmend.core.variables import same_analyser
 from airmend.quality.evidence import CLEAN, PARTICLES, Evidence, Verdict, Verdicts, narrowed
-from airmend.quality.windows import beside, flanks, quantiles
+from airmend.quality.windows import beside, quantiles, shifted
 
 # These have a regional background. The others do vanish within the hour: ozone when exhaust
 # consumes it, and NO, SO2 and NH3 when a plume moves on.
@@ -76,5 +76,7 @@ def _edges(values: Floats, low: Mask, reach: int) -> Floats:
 
     Each side is the higher of two readings, since the first often mixes air and zero gas.
     """
-    earlier, later = (np.fmax(values, side) + 0 * values for side in flanks(values, 1, np.fmax))
+    earlier, later = (
+        np.where(np.isnan(values), np.nan, np.fmax(values, shifted(values, lag))) for lag in (1, -1)
+    )
     return np.minimum(beside(earlier, low, reach)[0], beside(later, low, reach)[1])

@@ -88,7 +88,7 @@ def _regions(evidence: Evidence) -> list[Ints]:
 
     A station whose pollutants follow no other's is far away, and joins no group.
     """
-    lat, lon = np.nan_to_num(np.floor(evidence.grid.places), nan=999).T
+    lat, lon = np.nan_to_num(np.floor(evidence.grid.places), nan=999).T  # Unknown is one square.
     square = 1000 * lat + lon
     if not evidence.causal and evidence.pollutants:
         square[np.all([each[:, 0] == NOBODY for each in evidence.neighbours.values()], 0)] = np.nan
