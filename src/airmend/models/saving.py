@@ -3,9 +3,11 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Callable
 from datetime import timedelta
 from importlib import import_module
-from pathlib import PurePath
+from io import BytesIO
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -17,21 +19,14 @@ from airmend.core.files import PathLike, staged_file
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2 * 1024**3  # Unpacked.
+MAX_DOCUMENT_BYTES = 32 * 1024**2  # JSON can take thirty times its size in memory.
 
-_DOCUMENT = "model.json"
-_PACKAGES = ("models", "nets", "imputation", "forecasting")  # Where stored classes may live.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    AttributeError,
-    EOFError,
-    ImportError,
-    LookupError,
-    MemoryError,
-    RuntimeError,
-    TypeError,
-    ValueError,
+_DOCUMENT, _SEAL = "model.json", "checksum"
+_LIMITS = (
+    f"larger than a model may be: {MAX_BYTES >> 30} GB unpacked, of which "
+    f"{MAX_DOCUMENT_BYTES >> 20} MB in {_DOCUMENT}"
 )
+_PACKAGES = ("models", "nets", "imputation", "forecasting")  # Where stored classes may live.
 
 
 class Stored:
@@ -40,6 +35,9 @@ class Stored:
     Every attribute is kept, except caches whose names begin with an underscore. Attributes may be
     None, numbers, text, times, durations, numeric arrays, DataFrames, other `Stored` objects, and
     lists, tuples and dicts of those.
+
+    The file names the module, the class and each attribute. To move or rename one, raise
+    `FORMAT_VERSION`, and have `_unpack` rewrite the document of an older file before it is decoded.
     """
 
 
@@ -55,33 +53,71 @@ def save(model: Stored, path: PathLike) -> None:
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+        archive.writestr(_SEAL, _seal(archive))
+        if _too_large(archive):
+            raise InputError(f"{path} would be {_LIMITS}. Save a model of fewer stations.")
 
 
 def load(path: PathLike) -> Any:
     """Open a `Filler` or `Forecaster` that was written by its `save` method.
 
     Raises:
-        InputError: The file is missing, damaged, or in a newer format than this release reads.
+        InputError: The file is missing, damaged, edited, or in a newer format than this release
+            reads.
     """
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"{path} unpacks to more than {MAX_BYTES >> 30} GB, the limit.")
-            document = json.loads(archive.read(_DOCUMENT))
-            if document["format"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} is in model format {document['format']}, and this airmend reads up "
-                    f"to {FORMAT_VERSION}. Upgrade airmend."
-                )
-            return _decode(document["model"], archive)
-    except InputError:
-        raise
+        file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
-    except _DAMAGE as error:
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            return _unpack(archive, path)
+    except InputError:
+        raise
+    except Exception as error:  # zipfile, json and NumPy each have many ways to say so.
         raise InputError(
             f"{path} is damaged, or is not an airmend model. Fit and save the model again."
         ) from error
+
+
+def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Stored:
+    unread = {member.filename: member for member in archive.infolist()}
+
+    def read(name: str) -> bytes:
+        """Each member at most once, and no further than its stated size, so the limits hold."""
+        member = unread.pop(name)
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("unknown compression")
+        with archive.open(member) as content:
+            return content.read(member.file_size)
+
+    if _too_large(archive):
+        raise InputError(f"{path} is {_LIMITS}.")
+    document = json.loads(read(_DOCUMENT))
+    if document["format"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path} is in model format {document['format']}, and this airmend reads up to "
+            f"{FORMAT_VERSION}. Upgrade airmend."
+        )
+    if read(_SEAL).decode() != _seal(archive):
+        raise InputError(f"{path} was changed after it was saved. Fit and save the model again.")
+    model = _decode(document["model"], read)
+    if not isinstance(model, Stored):
+        raise TypeError("not a model")
+    return model
+
+
+def _seal(archive: zipfile.ZipFile) -> str:
+    """A checksum of the other members' checksums. It shows an edit, though not a forgery."""
+    sums = sorted(
+        (each.filename, each.CRC) for each in archive.infolist() if each.filename != _SEAL
+    )
+    return str(zlib.crc32(json.dumps(sums).encode()))
+
+
+def _too_large(archive: zipfile.ZipFile) -> bool:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    return unpacked > MAX_BYTES or archive.getinfo(_DOCUMENT).file_size > MAX_DOCUMENT_BYTES
 
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -115,26 +151,25 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     raise InputError(f"A model that holds a {type(value).__name__} of your own cannot be saved.")
 
 
-def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
+def _decode(value: Any, read: Callable[[str], bytes]) -> Any:
     match value:
         case list():
-            return [_decode(item, archive) for item in value]
+            return [_decode(item, read) for item in value]
         case {"array": int(number)}:
-            with archive.open(f"{number}.npy") as member:
-                return np.lib.format.read_array(member, allow_pickle=False)
+            return np.lib.format.read_array(BytesIO(read(f"{number}.npy")), allow_pickle=False)
         case {"tuple": items}:
-            return tuple(_decode(items, archive))
+            return tuple(_decode(items, read))
         case {"dict": pairs}:
-            return dict(_decode(pairs, archive))
+            return dict(_decode(pairs, read))
         case {"time": text}:
             return pd.Timestamp(text)
         case {"duration": text}:
             return pd.Timedelta(text)
         case {"frame": content}:
-            return pd.DataFrame.from_dict(_decode(content, archive), orient="tight")
+            return pd.DataFrame.from_dict(_decode(content, read), orient="tight")
         case {"object": [module, name, state]}:
             instance = object.__new__(_stored_class(module, name))
-            vars(instance).update(_decode(state, archive))
+            vars(instance).update(_decode(state, read))
             return instance
         case dict():
             raise ValueError("unknown kind of value")
