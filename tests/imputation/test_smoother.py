@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from airmend.imputation.auto.partition import partition
-from airmend.imputation.auto.posterior import Autoregression, Posterior
+from airmend.imputation.auto.posterior import Autoregression, Posterior, solve_banded
 from airmend.imputation.auto.series import median_across, running_mean
 
 
@@ -44,9 +44,13 @@ def example(seed, order, width, steps, share):
 )
 def test_mean_and_spread_are_exact_up_to_both_ends(seed, order, width, steps, share):
     posterior, values, mean, covariance = example(seed, order, width, steps, share)
-    found, _ = posterior.solve(values, 1, np.random.default_rng(0))
-    np.testing.assert_allclose(found, mean, atol=1e-8)
+    found = posterior.solve(values, 1, np.random.default_rng(0))
+    np.testing.assert_allclose(found[0], mean, atol=1e-8)
     np.testing.assert_allclose(posterior.spread() ** 2, covariance.diagonal(), atol=1e-8)
+    if len(mean):
+        problem = posterior.model, posterior.missing, values
+        banded = solve_banded(*problem, 1, np.random.default_rng(0))
+        np.testing.assert_allclose(np.column_stack(banded), np.column_stack(found), atol=1e-8)
 
 
 def test_draws_have_the_conditional_covariance():
@@ -55,14 +59,14 @@ def test_draws_have_the_conditional_covariance():
     np.testing.assert_allclose(np.cov(errors), covariance, atol=0.05 * covariance.max())
 
 
-@pytest.mark.parametrize("period", [1, 4])
-def test_running_mean_against_explicit_weights(period):
-    values = np.random.default_rng(0).normal(size=(30, 2))
+@given(steps=st.integers(1, 300), period=st.sampled_from([1, 4]), life=st.floats(0.5, 200))
+def test_running_mean_against_explicit_weights(steps, period, life):
+    values = np.random.default_rng(0).normal(size=(steps, 2))
     values[5:12, 0] = np.nan
-    apart = np.abs(np.arange(30) - np.arange(30)[:, None])
-    weights = 0.5 ** (apart / period / 3) * (apart % period == 0)
+    apart = np.abs(np.arange(steps) - np.arange(steps)[:, None])
+    weights = 0.5 ** (apart / period / life) * (apart % period == 0)
     expected = weights @ np.nan_to_num(values) / (weights @ np.isfinite(values) + 0.5)
-    np.testing.assert_allclose(running_mean(values, 3, period, prior=0.5), expected, atol=1e-7)
+    np.testing.assert_allclose(running_mean(values, life, period, prior=0.5), expected, atol=1e-7)
 
 
 def test_median_across_skips_gaps():

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from scipy.spatial import KDTree
 
 from airmend.core.arrays import Floats, Ints, Mask
+from airmend.core.correlation import correlations
 from airmend.core.grid import Grid
 from airmend.core.options import parse_count
 from airmend.imputation.linear import interpolate
@@ -40,7 +41,7 @@ class NearestNeighbours(Stored):
         columns, names = _columns(grid)
         self.readings_ = grid.select(targets).values
         series = self.readings_.reshape(len(columns), -1)
-        strength = np.abs(_correlations(series, columns))
+        strength = np.abs(np.nan_to_num(correlations(series, columns, _FEWEST_PAIRS)[0]))
         chosen = []
         for row, (station, target) in zip(
             strength, np.ndindex(self.readings_.shape[1:]), strict=True
@@ -88,15 +89,3 @@ def _columns(grid: Grid) -> tuple[Floats, list[str]]:
     """Every series, shaped (time, station × variable), and the names of a station's variables."""
     values, names = with_wind_vector(grid.values, grid.variables)
     return values.reshape(len(values), -1), names
-
-
-def _correlations(series: Floats, others: Floats) -> Floats:
-    """Pearson's r for each pair of columns, on the rows that both have; 0 if it is undefined."""
-    x, y = (standardised(each, *moments(each)) for each in (series, others))
-    has_x, has_y = (1.0 - np.isnan(each) for each in (series, others))
-    pairs = has_x.T @ has_y
-    sum_x, sum_y = x.T @ has_y, has_x.T @ y
-    covariance = pairs * (x.T @ y) - sum_x * sum_y
-    variances = (pairs * (x.T**2 @ has_y) - sum_x**2) * (pairs * (has_x.T @ y**2) - sum_y**2)
-    defined = (pairs >= _FEWEST_PAIRS) & (variances > 1e-9 * pairs**4)
-    return covariance / np.sqrt(np.where(defined, variances, np.inf))

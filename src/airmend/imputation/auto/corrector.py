@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -15,22 +17,23 @@ from airmend.imputation.auto.series import deviation
 from airmend.models.boosting import Trees
 from airmend.models.features import mean_present
 from airmend.models.saving import Stored
-from airmend.models.tasks import each
+from airmend.models.tasks import run_tasks
 
 _TREES: dict[str, Any] = {
     "objective": "huber",
     "alpha": 0.25,
-    "learning_rate": 0.45,
+    "learning_rate": 0.35,
     "num_leaves": 40,
     "min_data_in_leaf": 50,
     "extra_trees": True,
     "feature_fraction": 0.25,
     "num_threads": 1,  # The other core trains the network.
     "max_bin": 31,
-    "bin_construct_sample_cnt": 10_000,
+    "bin_construct_sample_cnt": 3_000,
+    "enable_bundle": False,
 }
 _PLENTY = 100_000  # Rows.
-_ROUNDS = 100  # With plenty of rows; half as many with few.
+_ROUNDS = 150  # With plenty of rows; a third as many with few.
 
 
 @dataclass
@@ -67,49 +70,51 @@ class Corrector(Stored):
         target = (truth - rows.base) / (self.unit * root)
         weight = root * slope / (root * slope).mean()
         features = self._features(rows)
-        sample = features[:: len(features) // 10_000 + 1]
+        sample = features[:: len(features) // 10_000 + 1, :-1]
         self.centre = np.nan_to_num(mean_present(sample, axis=0))
         self.width = np.nan_to_num(deviation(sample)) + 1e-3
         self.patchy = np.isnan(sample).mean(axis=0) > 0.02
 
         fullness = min(len(truth) / _PLENTY, 1)
         self.trust = 0.3 + 0.35 * fullness
-        rounds = round(_ROUNDS * (1 + fullness) / 2)
+        rounds = round(_ROUNDS * (1 + 2 * fullness) / 3)
 
-        def train_gate(rng: Generator) -> Any:
-            return Gate.fit(*self._inputs(features, rows), target, weight, rng)
-
-        def train_trees(rng: Generator) -> Any:
-            table = np.column_stack([features, rows.station.astype(np.float32)])
-            seed = int(rng.integers(2**31))
-            return Trees.fit(table, target, weight=weight, rounds=rounds, seed=seed, **_TREES)
-
-        learners = [train_gate, train_trees]
-        self.gate, self.trees = each(lambda train, rng: train(rng), learners, rng, "threads")
+        inputs, seed = self._inputs(features, rows), int(rng.integers(2**31))
+        learners = [
+            partial(Gate.fit, *inputs, target, weight, rng),
+            partial(Trees.fit, features, target, weight=weight, rounds=rounds, seed=seed, **_TREES),
+        ]
+        self.gate, self.trees = run_tasks(call, learners, "threads")  # type: ignore[arg-type]
         return self
 
     def predict(self, rows: Rows) -> tuple[Floats, Floats]:
         """The corrected estimates, and their expected absolute errors."""
         features, unit = self._features(rows), self.unit * np.sqrt(rows.spread)
         gated, size = self.gate.predict(*self._inputs(features, rows))
-        boosted = self.trees.predict(np.column_stack([features, rows.station.astype(np.float32)]))
+        boosted = self.trees.predict(features)
         return rows.base + unit * (self.trust * gated + (1 - self.trust) * boosted), unit * size
 
     def _offers(self, rows: Rows) -> Floats:
         return rows.offers / (self.unit * np.sqrt(rows.spread))[:, None]
 
     def _features(self, rows: Rows) -> Floats:
-        return np.hstack([np.arcsinh(self._offers(rows)), rows.context])
+        """The trees' features. The last is the station, which a network would learn by heart."""
+        offers, station = self._offers(rows), rows.station.astype(np.float32)
+        return np.column_stack([np.arcsinh(offers, out=offers), rows.context, station])
 
     def _inputs(self, features: Floats, rows: Rows) -> tuple[Floats, Floats]:
         """The network's features and offers, without gaps. The first offer is a constant."""
-        standard = _bounded((features - self.centre) / self.width, 5)
-        offers = _bounded(self._offers(rows), 15) / (2 * rows.offers.shape[1] ** 0.5)
-        return (
-            np.hstack([standard, np.isnan(features[:, self.patchy])]),
-            np.hstack([np.ones((len(offers), 1), np.float32), offers]),
-        )
+        features = features[:, :-1]
+        inputs = np.hstack([features, np.isnan(features[:, self.patchy])])
+        standard = inputs[:, : len(self.centre)]
+        standard -= self.centre
+        standard /= self.width
+        offers = _bound(self._offers(rows), 15)
+        offers /= 2 * offers.shape[1] ** 0.5
+        return _bound(inputs, 5), np.hstack([np.ones((len(offers), 1), np.float32), offers])
 
 
-def _bounded(values: Floats, limit: float) -> Floats:
-    return np.where(np.isnan(values), 0, np.clip(values, -limit, limit))
+def _bound(values: Floats, limit: float) -> Floats:
+    """Clip in place, and put 0 for NaN."""
+    np.copyto(values, 0, where=np.isnan(values))
+    return values.clip(-limit, limit, out=values)

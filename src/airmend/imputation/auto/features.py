@@ -6,6 +6,7 @@ what is learned at one level and station carries over to others.
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from airmend.core.options import DAY
 from airmend.core.runs import run_edges
 from airmend.imputation.auto.neighbourhood import Smoothed
 from airmend.imputation.auto.panel import time_of_day
+from airmend.imputation.auto.regression import regress_stations
 from airmend.imputation.auto.scales import POWER, Scale
 from airmend.imputation.auto.series import deviation, median_across, running_mean
 from airmend.models.features import lagged, mean_present
@@ -23,6 +25,9 @@ from airmend.models.features import lagged, mean_present
 _FAR = 1_000  # The distance, in steps, to an edge that does not exist.
 _RELATIVES = 3
 _CLOSE_RELATIVES = 2
+_ZERO = -1 / POWER  # Where a concentration of zero lies on the common scale.
+
+_Features = tuple[list[Floats], list[Floats]]  # Offers, and context.
 
 
 class Rows(NamedTuple):
@@ -41,6 +46,16 @@ class Rows(NamedTuple):
     station: Ints
     offers: Floats
     context: Floats
+
+    @classmethod
+    def join(cls, parts: Iterable[Rows]) -> Rows:
+        """One after another."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def split(self, size: int) -> Iterator[Rows]:
+        """In pieces of at most `size` rows."""
+        for start in range(0, len(self.base), size):
+            yield Rows._make(part[start : start + size] for part in self)
 
 
 class _Gaps:
@@ -87,38 +102,41 @@ def describe_cells(
     base, spread = gaps.at(complete), gaps.at(smoothed.spread) + 1e-6
     offers = [gaps.at(smoothed.steady), gaps.at(smoothed.narrow)]
     offers.append(np.minimum(gaps.at(smoothed.relative), base + 0.5))
-    context = [base, np.log(spread), *_circumstances(grid, weather)[:, gaps.time]]
+    angle = 2 * np.pi * time_of_day(grid) / day
+    context = [base, np.log(spread), *_circumstances(grid, angle, weather)[:, gaps.time]]
+    closest = smoothed.relative if relatives else None
     for more_offers, more_context in (
         _own_record(gaps, own, complete, day),
         _network(gaps, own, complete, neighbours, day),
+        _regressions(gaps, own, complete, closest, angle, weather, day),
         *(_relative(gaps, own, complete, other, rank) for rank, other in enumerate(relatives)),
     ):
         offers += more_offers
         context += more_context
-    return Rows(
-        base,
-        spread,
-        gaps.station,
-        np.ascontiguousarray((np.array(offers, np.float32) - base).T),
-        np.ascontiguousarray(np.array(context, np.float32).T),
-    )
+    rows = Rows(base, spread, gaps.station, _as_rows(offers), _as_rows(context))
+    rows.offers[:] -= base[:, None]
+    return rows
 
 
-def _circumstances(grid: Grid, weather: Floats) -> Floats:
+def _as_rows(columns: list[Floats]) -> Floats:
+    """Turn columns into a (row, column) array, emptying the list to save memory."""
+    stacked = np.array(columns, np.float32)
+    columns.clear()
+    return np.ascontiguousarray(stacked.T)
+
+
+def _circumstances(grid: Grid, angle: Floats, weather: Floats) -> Floats:
     """The hour, the weekend, the weather and its trend, shaped (feature, time).
 
     The season is left out: with it, a corrector learns particular episodes by heart.
     """
-    angle = 2 * np.pi * time_of_day(grid) / grid.steps_in(DAY)
     weekday = grid.times.day_of_week
     trend = weather - lagged(weather, 2)
     parts = np.sin(angle), np.cos(angle), weekday == 5, weekday == 6, *weather.T, *trend.T
     return np.array(parts, np.float32)
 
 
-def _own_record(
-    gaps: _Gaps, own: Floats, complete: Floats, day: int
-) -> tuple[list[Floats], list[Floats]]:
+def _own_record(gaps: _Gaps, own: Floats, complete: Floats, day: int) -> _Features:
     """The gap's edges, the course of the estimates, and how rough the series is around it."""
     nearest = gaps.at(own, gaps.nearest)
     beyond = gaps.at(complete, gaps.nearest + np.sign(gaps.nearest - gaps.time))
@@ -140,9 +158,7 @@ def _own_record(
     return offers, context
 
 
-def _network(
-    gaps: _Gaps, own: Floats, complete: Floats, neighbours: Ints, day: int
-) -> tuple[list[Floats], list[Floats]]:
+def _network(gaps: _Gaps, own: Floats, complete: Floats, neighbours: Ints, day: int) -> _Features:
     """The other stations, as they are and shifted by their offset from this one."""
     if not neighbours.size:
         return [], []
@@ -186,9 +202,41 @@ def _network(
     return offers, context
 
 
-def _relative(
-    gaps: _Gaps, own: Floats, complete: Floats, other: Floats, rank: int
-) -> tuple[list[Floats], list[Floats]]:
+def _regressions(
+    gaps: _Gaps,
+    own: Floats,
+    complete: Floats,
+    relative: Floats | None,
+    angle: Floats,
+    weather: Floats,
+    day: int,
+) -> _Features:
+    """What the other stations say of the target, and of its ratio to the closest relative."""
+    if own.shape[1] < 3:
+        return [], []
+    wind = weather[:, -2:]  # If it is known, it comes last.
+    related = np.zeros_like(complete) if relative is None else relative
+    estimate, conditional = regress_stations(complete, related, angle, wind)
+    base, miss = gaps.at(complete), own - estimate
+    misses = gaps.across(miss), *(gaps.at(running_mean(miss, life)) for life in (4, 48))
+    offers = [gaps.at(estimate) + each for each in misses]
+    usual = gaps.across(conditional), gaps.at(running_mean(conditional, 12))
+    offers += [base + gaps.at(conditional) - each for each in usual]
+    offers += [base + misses[0] + gaps.at(estimate - complete, gaps.time + lag) for lag in (-1, 1)]
+    if relative is not None:
+        ratio = np.log(np.maximum(complete - _ZERO, 0.1) / np.maximum(relative - _ZERO, 0.1))
+        expected = regress_stations(ratio, complete, angle, wind).estimate
+        off = np.where(np.isnan(own), np.nan, ratio - expected)
+        offers += [
+            (gaps.at(relative) - _ZERO) * np.exp(gaps.at(expected) + each) + _ZERO
+            for each in (gaps.across(off), gaps.at(running_mean(off, 24)))
+        ]
+    size = np.abs(miss)
+    sizes = gaps.at(running_mean(size, 24)), gaps.at(running_mean(size, 10, period=day))
+    return offers, [np.log(each + 0.01) for each in (*sizes, mean_present(size, 1)[gaps.time])]
+
+
+def _relative(gaps: _Gaps, own: Floats, complete: Floats, other: Floats, rank: int) -> _Features:
     """Another variable at the same station: how unusual it is, and the target's ratio to it."""
     base, reading = gaps.at(complete), gaps.at(other)
     anomaly = other - mean_present(other, axis=1)[:, None] if other.shape[1] > 2 else other
@@ -199,13 +247,12 @@ def _relative(
         base + bend,
     ]
     if rank < _CLOSE_RELATIVES:
-        # On this scale zero lies at -1 / POWER, so these are ratios of concentrations.
-        ratio = (own + 1 / POWER) / np.maximum(other + 1 / POWER, 0.1)
+        ratio = (own - _ZERO) / np.maximum(other - _ZERO, 0.1)
         ratios = [gaps.across(ratio), *(gaps.at(running_mean(ratio, life)) for life in (3, 48))]
         if other.shape[1] > 2:
             usual = median_across(ratio)
             own_part = ratio - usual[:, None]
             own_parts = gaps.across(own_part), gaps.at(running_mean(own_part, 24))
             ratios += [usual[gaps.time] + each for each in own_parts]
-        offers += [(reading + 1 / POWER) * each - 1 / POWER for each in ratios]
+        offers += [(reading - _ZERO) * each + _ZERO for each in ratios]
     return offers, [reading - base]

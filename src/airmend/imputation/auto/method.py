@@ -164,8 +164,9 @@ class Auto(Stored):
         for name in progress(self.targets_, "Learning to fill"):
             found = [lesson.pop(name) for lesson in lessons if name in lesson]
             if sum(len(truth) for _, truth in found) >= _FEWEST_ROWS:
-                cells = Rows(*map(np.concatenate, zip(*(cells for cells, _ in found), strict=True)))
+                cells = Rows.join(cells for cells, _ in found)
                 truth = np.concatenate([truth for _, truth in found])
+                found.clear()  # Training needs the room.
                 slope = scales[name].slope(cells.base, POWER)
                 correctors[name] = Corrector.fit(cells, truth, slope, rng)
         return correctors

@@ -17,7 +17,7 @@ from airmend.core.options import DAY
 from airmend.core.variables import WEATHER
 from airmend.imputation.auto.panel import Panel, Weather
 from airmend.imputation.auto.scales import POWER, Scale
-from airmend.imputation.auto.series import correlations
+from airmend.imputation.auto.series import likeness
 from airmend.imputation.auto.smoother import Completed, Seasonal, Steady
 from airmend.models.saving import Stored
 
@@ -192,7 +192,7 @@ def _within(
 
 def _most_alike(values: Floats) -> Ints:
     """For each station of a (time, station) array, the others that go best with it."""
-    alike = correlations(values)
+    alike = likeness(values)
     alike[:, np.isnan(values).all(axis=0)] = -1
     np.fill_diagonal(alike, -2)
     return np.argsort(-alike, axis=1, kind="stable")[:, : min(_NEIGHBOURS, len(alike) - 1)]

@@ -18,7 +18,7 @@ from airmend.imputation.auto.scales import POWER
 from airmend.imputation.gaps import thin_series
 from airmend.imputation.practice import practice_gaps
 
-_CHUNK = 50_000  # Rows corrected at once.
+_CHUNK = 20_000  # Rows corrected at once.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +62,7 @@ class Part:
         for name, cells, rows in self._describe(rng):
             value, spread = rows.base, rows.spread
             if name in correctors:
-                starts = range(0, len(value), _CHUNK)
-                chunks = (Rows(*(part[at : at + _CHUNK] for part in rows)) for at in starts)  # type: ignore[arg-type]
-                value, spread = np.hstack([correctors[name].predict(chunk) for chunk in chunks])
+                value, spread = np.hstack([*map(correctors[name].predict, rows.split(_CHUNK))])
             scale, layer = self.model.scales[name], self.grid.variables.index(name)
             spread = spread * scale.slope(value, POWER)
             result[..., layer][:, cells] = scale.backward(value, POWER), spread

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from airmend.core.arrays import Floats
-from airmend.imputation.auto.posterior import Autoregression, Posterior
+from airmend.imputation.auto.posterior import Autoregression, Posterior, is_narrow, solve_banded
 from airmend.models.tasks import Workers, each
 
 LONGEST_STRETCH = 2_200  # Steps. It bounds the memory of a pass.
@@ -65,7 +65,10 @@ def _solve(draws: int, spread: bool, task: tuple[Floats, slice, Floats], rng: Ge
     missing = np.isnan(values)
     cells = slice(missing[: own.start].sum(), missing[: own.stop].sum())
     model = Autoregression(covariance, len(covariance) // values.shape[1] - 1)
-    posterior = Posterior(model, missing)
-    mean, errors = posterior.solve(values, draws, rng)
+    if not spread and is_narrow(model, missing):
+        mean, errors = solve_banded(model, missing, values, draws, rng)
+    else:
+        posterior = Posterior(model, missing)
+        mean, errors = posterior.solve(values, draws, rng)
     deviation = posterior.spread() if spread else np.zeros_like(mean)
     return Solved(mean[cells], errors[cells], deviation[cells])

@@ -4,7 +4,7 @@ The precision of all cells, ordered by time, is block Toeplitz and reaches `orde
 way. Cut the missing cells into blocks that span at least that many steps, and their precision is
 block tridiagonal. One Cholesky sweep then gives their mean, their variance and draws, at a cost
 that follows the number of cells missing at each time (Rue and Held, 2005, "Gaussian Markov Random
-Fields", chapter 2).
+Fields", chapter 2). Where few cells are ever missing together, one banded factorisation is quicker.
 """
 
 from __future__ import annotations
@@ -12,12 +12,14 @@ from __future__ import annotations
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from scipy.linalg import blas, cholesky, lapack, solve_triangular
 
 from airmend.core.arrays import Floats, Ints, Mask
 
 _SMALLEST_BLOCK = 40  # Cells. Below this, the time goes on calling LAPACK.
+_WIDEST_BAND = 90  # Cells. Beyond this, blocks are quicker.
 
 
 class Autoregression:
@@ -55,6 +57,53 @@ class Autoregression:
         return product
 
 
+class _Precision:
+    """The precision of the missing cells of a record, which is looked up and never built whole.
+
+    Entry (i, j) is `table.take(row[i] + column[j], mode="clip")`, plus that of a corner.
+
+    Attributes:
+        corners: For each end of the record, a slice of the cells and a matrix to add for them.
+    """
+
+    def __init__(self, model: Autoregression, missing: Mask) -> None:
+        cell = np.flatnonzero(missing)
+        self.time, series = np.divmod(cell, model.width)
+        area = model.width**2
+        self.table = np.r_[0, model.bands.ravel(), 0]  # Clipping gives 0 beyond reach.
+        self.row = (1 + (model.order - self.time) * area + series * model.width)[:, None]
+        self.column = self.time * area + series
+        self.corners = []
+        for corner, start in (model.head, 0), (model.tail, missing.size - len(model.tail)):
+            cells = slice(*np.searchsorted(cell, [start, start + len(corner)]))
+            self.corners.append((cells, corner[np.ix_(*[cell[cells] - start] * 2)]))
+
+
+def is_narrow(model: Autoregression, missing: Mask) -> bool:
+    """Whether `solve_banded` is quicker than a `Posterior`."""
+    return 0 < _bandwidth(model, missing) <= _WIDEST_BAND
+
+
+def solve_banded(
+    model: Autoregression, missing: Mask, values: Floats, draws: int, rng: Generator
+) -> tuple[Floats, Floats]:
+    """What `Posterior.solve` returns, if any cell is missing, from LAPACK's banded routines."""
+    precision, width = _Precision(model, missing), _bandwidth(model, missing)
+    beyond_reach = np.full(width - 1, 2**62)
+    columns = sliding_window_view(np.append(precision.column, beyond_reach), width)
+    band = precision.table.take(precision.row + columns, mode="clip").T
+    for cells, corner in precision.corners:
+        below, beside = np.nonzero(np.tri(len(corner)))
+        band[below - beside, cells.start + beside] += corner[below, beside]
+    factor, failed = lapack.dpbtrf(band, lower=1, overwrite_ab=1)
+    if failed:
+        raise np.linalg.LinAlgError("The precision is not positive definite.")
+    solved = rng.standard_normal((len(columns), 1 + draws))
+    solved[:, 0], _ = lapack.dtbtrs(factor, _pull(model, missing, values), uplo="L")
+    solved, _ = lapack.dtbtrs(factor, solved, uplo="L", trans="T")
+    return solved[:, 0], solved[:, 1:]
+
+
 class Posterior:
     """The missing cells of a (time, series) record of at least `order` steps, given the others.
 
@@ -63,24 +112,21 @@ class Posterior:
 
     def __init__(self, model: Autoregression, missing: Mask) -> None:
         self.model, self.missing = model, missing
-        time, series = np.nonzero(missing)
-        self.size = len(time)
-        self._blocks = [slice(*ends) for ends in pairwise(_cuts(time, len(missing), model.order))]
+        precision = _Precision(model, missing)
+        table, row, column = precision.table, precision.row, precision.column
+        self.size = len(column)
+        cuts = _cuts(precision.time, len(missing), model.order)
+        self._blocks = [slice(*ends) for ends in pairwise(cuts)]
         self._factors: list[Floats] = []  # The diagonal blocks of the Cholesky factor,
         self._links: list[Floats] = []  # and those just below them.
 
-        # Entry (i, j) of the precision is table[row[i] + column[j]]; `clip` gives 0 beyond reach.
-        area = model.width**2
-        table = np.r_[0, model.bands.ravel(), 0]
-        row = (1 + (model.order - time) * area + series * model.width)[:, None]
-        column = time * area + series
-        cell = time * model.width + series
+        (_, head), (_, tail) = precision.corners
         for number, block in enumerate(self._blocks):
             diagonal = table.take(row[block] + column[block], mode="clip").T
             if number == 0:
-                _add_corner(diagonal, model.head, cell[block])
-            if number == len(self._blocks) - 1:
-                _add_corner(diagonal, model.tail, cell[block] - missing.size + len(model.tail))
+                diagonal[: len(head), : len(head)] += head
+            if number == len(self._blocks) - 1 and len(tail):
+                diagonal[-len(tail) :, -len(tail) :] += tail
             if number:
                 link = table.take(row[self._blocks[number - 1]] + column[block], mode="clip").T
                 link = blas.dtrsm(1, self._factors[-1], link, 1, 1, 1, 0, 1)  # link @ inv(L.T)
@@ -93,9 +139,8 @@ class Posterior:
 
     def solve(self, values: Floats, draws: int, rng: Generator) -> tuple[Floats, Floats]:
         """The conditional mean, and draws of the departure from it, shaped (cell, draw)."""
-        pull = self.model.precision_times(np.where(self.missing, 0, values))
         solved = rng.standard_normal((self.size, 1 + draws))
-        forward = -pull[self.missing].astype(float)
+        forward = _pull(self.model, self.missing, values)
         last = np.empty(0)
         for number, block in enumerate(self._blocks):
             part = forward[block] - self._links[number - 1] @ last if number else forward[block]
@@ -126,6 +171,16 @@ class Posterior:
         return np.sqrt(variance)
 
 
+def _pull(model: Autoregression, missing: Mask, values: Floats) -> Floats:
+    """The missing cells' precision times their conditional mean."""
+    return -model.precision_times(np.where(missing, 0, values))[missing].astype(float)
+
+
+def _bandwidth(model: Autoregression, missing: Mask) -> int:
+    """The most cells that are missing in any `order + 1` successive steps."""
+    return int(np.convolve(np.count_nonzero(missing, axis=1), np.ones(model.order + 1)).max())
+
+
 def _cuts(time: Ints, steps: int, order: int) -> list[int]:
     """Where blocks begin, then the end. The first and last `order` steps are never divided."""
     first_at = np.searchsorted(time, np.arange(steps + order + 1))
@@ -138,9 +193,3 @@ def _cuts(time: Ints, steps: int, order: int) -> list[int]:
     while cuts[-1] < len(time):
         cuts.append(int(stops[cuts[-1]]))
     return cuts
-
-
-def _add_corner(block: Floats, corner: Floats, position: Ints) -> None:
-    """Add to a block the entries of `corner` for those of its cells that lie within it."""
-    inside = np.flatnonzero((position >= 0) & (position < len(corner)))
-    block[np.ix_(inside, inside)] += corner[np.ix_(position[inside], position[inside])]

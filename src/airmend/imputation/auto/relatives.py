@@ -8,7 +8,7 @@ from airmend.core.grid import Grid
 from airmend.core.options import DAY
 from airmend.core.variables import POLLUTANTS, same_analyser
 from airmend.imputation.auto.scales import POWER, Scale
-from airmend.imputation.auto.series import correlations
+from airmend.imputation.auto.series import likeness
 
 _SAMPLE = 300_000  # Cells.
 _STANDARD_ERRORS = 3.5
@@ -33,7 +33,7 @@ def rank_relatives(
             for name, scale in scales.items()
         ]
     )
-    closeness = np.abs(correlations(changes))
+    closeness = np.abs(likeness(changes))
     present = np.isfinite(changes).astype(np.float32)
     telling = closeness > _STANDARD_ERRORS / np.sqrt(present.T @ present + 1)
     names, ranked = list(scales), {}

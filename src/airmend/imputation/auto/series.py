@@ -1,14 +1,17 @@
 """Small operations on arrays of series with gaps. Time is the first axis."""
 
 import numpy as np
-from scipy.signal import lfilter
 
 from airmend.core.arrays import Floats
+from airmend.core.correlation import correlations
 from airmend.models.features import mean_present
+
+_DOUBT = 10  # Shared rows, with which a correlation counts for half.
+_BLOCK = 32  # Steps that `_running_sum` takes at once.
 
 
 def deviation(values: Floats, axis: int = 0) -> Floats:
-    """The standard deviation, likewise."""
+    """The standard deviation of the values that are present."""
     return np.sqrt(mean_present((values - mean_present(values, axis, keepdims=True)) ** 2, axis))
 
 
@@ -20,12 +23,11 @@ def median_across(values: Floats) -> Floats:
     return (ordered[rows, (count - 1) // 2] + ordered[rows, count // 2]) / 2
 
 
-def correlations(values: Floats) -> Floats:
-    """Between all columns, over the rows that each pair shares; near 0 if they share few."""
-    present = np.isfinite(values).astype(np.float32)
-    centred = np.nan_to_num(values - mean_present(values, 0)).astype(np.float32)
-    squares, shared = (centred**2).T @ present, present.T @ present
-    return centred.T @ centred / np.sqrt(squares * squares.T + 1e-20) * shared / (shared + 10)
+def likeness(values: Floats) -> Floats:
+    """The correlations between all columns, near 0 for a pair that shares few rows."""
+    values = values.astype(np.float32, copy=False)
+    r, shared = correlations(values, values)
+    return np.nan_to_num(r) * shared / (shared + _DOUBT)
 
 
 def running_mean(values: Floats, half_life: float, period: int = 1, prior: float = 0.0) -> Floats:
@@ -46,9 +48,26 @@ def running_mean(values: Floats, half_life: float, period: int = 1, prior: float
 
 
 def _running_sum(values: Floats, half_life: float, period: int) -> Floats:
+    """Sum within blocks of steps by one matrix product, then add what lies beyond each block."""
+
+    def weight(distance: np.ndarray | int) -> Floats:
+        halvings = np.abs(distance) / half_life
+        return (0.5**halvings * (halvings < 50)).astype(values.dtype)  # Tiny numbers are slow.
+
     steps, width = values.shape
-    # The tiny addition keeps long gaps from decaying into slow denormal numbers.
-    folded = np.pad(values + 1e-20, [(0, -steps % period), (0, 0)]).reshape(-1, period * width)
-    one, decay = np.ones(1, values.dtype), np.array([1, -(0.5 ** (1 / half_life))], values.dtype)
-    sums = lfilter(one, decay, folded, axis=0) + lfilter(one, decay, folded[::-1], axis=0)[::-1]
-    return (sums - folded).reshape(-1, width)[:steps]
+    size = min(_BLOCK, steps // period + 2)
+    blocks = np.zeros((-(-steps // (size * period)), size, period * width), values.dtype)
+    blocks.reshape(-1, width)[:steps] = values
+    place = np.arange(size)
+    sums = weight(place - place[:, None]) @ blocks
+    # The sums of all that precedes each block, and of all that follows it, by doubling the reach.
+    beyond = np.zeros_like(blocks[:, :2])
+    before, after = beyond[:, 0], beyond[::-1, 1]
+    before[1:], after[1:] = sums[:-1, -1], sums[:0:-1, 0]
+    reach = 1
+    while reach < len(blocks) and (decay := weight(reach * size)):
+        for side in before, after:
+            side[reach:] += decay * side[:-reach]
+        reach *= 2
+    sums += np.matmul(weight(np.c_[place + 1, size - place]), beyond, out=blocks)
+    return sums.reshape(-1, width)[:steps]
