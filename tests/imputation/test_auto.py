@@ -63,7 +63,8 @@ def test_draws_scatter_and_persist_as_the_errors_do(fitted):
     real = (truth["pm25"] - estimate).where(hidden)
     drawn = [(draw["pm25"] - estimate).where(hidden) for draw in completion.draws(5)]
     assert np.mean([d.abs().mean() for d in drawn]) == pytest.approx(real.abs().mean(), rel=0.2)
-    assert np.mean([d.autocorr() for d in drawn]) == pytest.approx(real.autocorr(), abs=0.15)
+    # The real errors' own figure varies by about 0.1 from one network to the next.
+    assert np.mean([d.autocorr() for d in drawn]) == pytest.approx(real.autocorr(), abs=0.2)
 
 
 def test_a_single_new_hour_is_filled_from_the_other_stations(fitted):

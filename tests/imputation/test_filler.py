@@ -141,6 +141,40 @@ def test_errors_and_intervals_match_the_theory_of_a_random_walk():
     np.testing.assert_allclose(filled["pm25_q50"], filled["pm25"], atol=0.25)
 
 
+def test_options_may_be_generators():
+    data = series([1, NAN, 3], no2=[4, NAN, 6])
+    filler = Filler(iter(["pm25"]), "linear", quantiles=(q for q in (10, 75)))
+    for _ in range(2):
+        filled = filler.fit_transform(data)
+        assert {"pm25_q10", "pm25_q75"} <= set(filled)
+        assert "no2_flag" not in filled
+
+
+@pytest.mark.parametrize(("name", "value"), [("pm25", 1e9), ("pm25", -999), ("count", 1e9)])
+def test_an_absurd_unchecked_reading_stays_but_spoils_nothing(name, value):
+    data = walk(400).rename(columns={"pm25": name})
+    data.loc[100:103, name] = NAN
+    filler = Filler(name, check=False)
+    clean, errors = filler.fit_transform(data), filler.errors_
+    data.loc[99, name] = value
+    with collected_notes() as notes:
+        filled = filler.fit_transform(data)
+    assert filled.loc[99, [name, f"{name}_flag"]].tolist() == [value, "ok"]
+    assert notes == [
+        f"Readings far out of range stay in the table, but no fill uses them: {name} at A."
+    ]
+    columns = [name, f"{name}_lo", f"{name}_hi"]
+    np.testing.assert_allclose(filled.loc[100:103, columns], clean.loc[100:103, columns], atol=3)
+    assert filler.errors_["mae"].max() < 2 * errors["mae"].max()
+
+
+def test_writing_in_the_result_leaves_the_data_alone():
+    data = series([1, NAN, 3], temp=5.0)
+    filled = linear(data)
+    filled.loc[0, ["pm25", "temp"]] = 0
+    assert data.loc[0, ["pm25", "temp"]].tolist() == [1, 5]
+
+
 def test_a_variable_that_can_be_negative_is_not_clipped():
     data = series([5.0] * 5, temp=[-4, NAN, -8, -9, -9.5])
     assert linear(data, variables="temp")["temp"][1] == -6
@@ -172,6 +206,7 @@ def test_it_clones_as_a_scikit_learn_estimator():
         ({"level": 120}, "level must lie between"),
         ({"max_gap": 30}, "max_gap must be a duration"),
         ({"quantiles": "low"}, "quantiles must be a list"),
+        ({"check": False, "overrides": "mine.csv"}, "which --no-check skips"),
         ({"settings": {"effort": -1}}, "effort must be a number from 0 to 20"),
     ],
 )

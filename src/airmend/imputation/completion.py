@@ -16,7 +16,7 @@ from airmend.core.flags import HI, LO, is_estimate, quantile_column
 from airmend.core.grid import Grid
 from airmend.core.messages import note
 from airmend.core.options import parse_count
-from airmend.imputation.draws import number_gaps, persistent_deviates, with_lasting_error
+from airmend.imputation.draws import persistent_deviates, with_lasting_error
 from airmend.imputation.method import Deviates, FillMethod, Replaces, is_adjustable, lend
 from airmend.imputation.output import filled_table
 from airmend.imputation.record import Record
@@ -77,23 +77,21 @@ class Completion:
     def _draws(self) -> Iterator[pd.DataFrame]:
         rng = np.random.default_rng(self.seed)
         if isinstance(self.method, Deviates):
-            noise = self.method.deviates(lend(self.grid, self.method), self.done.copy(), rng)
+            whole = self.method.deviates(lend(self.grid, self.method), self.done.copy(), rng)
+            noise: Iterator[Floats] = (each[self.done] for each in whole)
         else:
-            noise = persistent_deviates(self.grid, self.done.shape[2], rng)
+            noise = persistent_deviates(self.grid.step, self.done, rng)
         value = self._columns([each.value for each in self.distributions])
         blank = {
             n: {n: value[n]} | dict.fromkeys([n + LO, n + HI], value[n] * np.nan) for n in value
         }
         template = filled_table(self.record, blank, keep_earlier=False)
-        masks = np.moveaxis(self.done, 2, 0)
-        places = [(np.nonzero(mask), number_gaps(mask)) for mask in masks]
-        for deviates in noise:
-            scores = [
-                with_lasting_error(deviates[:, :, layer][cells], gaps, rng)
-                for layer, (cells, gaps) in enumerate(places)
-            ]
+        layers = np.nonzero(self.done)[2]
+        share = np.array([each.uncertainty.lasting for each in self.distributions])[layers]
+        for deviates in with_lasting_error(noise, share, self.grid.step, self.done, rng):
+            ranks = ndtr(deviates)
             drawn = self._columns(
-                [each.quantile(ndtr(z)) for each, z in zip(self.distributions, scores, strict=True)]
+                [each.quantile(ranks[layers == at]) for at, each in enumerate(self.distributions)]
             )
             yield template.assign(**{n: fallback(drawn[n], template[n].to_numpy()) for n in drawn})
 

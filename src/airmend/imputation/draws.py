@@ -3,41 +3,67 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
 from airmend.core.arrays import Floats, Ints, Mask
-from airmend.core.grid import Grid
-from airmend.core.options import HOUR
-from airmend.core.runs import run_edges
+from airmend.core.options import DAY, HOUR
 
 _MEMORY = 12 * HOUR  # About how long an error lasts inside a gap.
 _LEAST_PERSISTENCE = 0.4  # From one step to the next.
-_LASTING_SHARE = 0.25  # Of an error's variance: about its autocorrelation a day or two apart.
+_FORGOTTEN = 1e-4  # A correlation too small to carry further.
+_LASTING_MEMORY = 7 * DAY
+USUAL_SHARE, _USUAL_PAIRS = 0.15, 400  # What `lasting_share` assumes, and how firmly.
+_LEAST_SHARE = 0.05
 
 
-def persistent_deviates(grid: Grid, targets: int, rng: Generator) -> Iterator[Floats]:
-    """Standard normal AR(1) series shaped (time, station, target), for a method without its own."""
-    from scipy.signal import lfilter
+def persistent_deviates(
+    step: pd.Timedelta, cells: Mask, rng: Generator, memory: pd.Timedelta = _MEMORY
+) -> Iterator[Floats]:
+    """Standard normal AR(1) series along the first axis of a mask, without end.
 
-    persistence = max(np.exp(-(grid.step / _MEMORY)), _LEAST_PERSISTENCE)
+    They are drawn only at its True cells, and come in the order of `values[cells]`.
+    """
+    time, series = np.divmod(np.flatnonzero(cells), cells[0].size)
+    order = np.argsort(series, kind="stable")
+    apart = np.where(np.diff(series[order], prepend=-1), np.inf, np.diff(time[order], prepend=0))
+    link = max(np.exp(-(step / memory)), _LEAST_PERSISTENCE) ** apart  # To the cell before.
+    fresh, back = np.sqrt(1 - link**2), np.argsort(order)
     while True:
-        shocks = rng.standard_normal((len(grid.times), len(grid.stations), targets))
-        shocks[1:] *= np.sqrt(1 - persistence**2)
-        yield lfilter([1], [1, -persistence], shocks, axis=0)
+        deviates, carried, reach = fresh * rng.standard_normal(len(link)), link.copy(), 1
+        while carried.max(initial=0) > _FORGOTTEN:  # Each turn doubles how far the past reaches.
+            deviates[reach:] += carried[reach:] * deviates[:-reach]
+            carried[reach:] *= carried[:-reach]
+            reach *= 2
+        yield deviates[back]
 
 
-def number_gaps(cells: Mask) -> Ints:
-    """For each True cell of a (time, station) mask, the number of its run."""
-    before, _ = run_edges(cells)
-    first = (before[cells] + 1) * np.int64(cells.shape[1]) + np.nonzero(cells)[1]
-    return np.unique(first, return_inverse=True)[1]
+def lasting_share(errors: Floats, station: Ints, since: Floats, step: pd.Timedelta) -> float:
+    """The share of an error's variance that lasts: its correlation a day later in the same gap.
+
+    Args:
+        errors: Held-out errors in units of their scale, in order of time.
+        since: The steps from each one's last reading.
+    """
+    from scipy.special import ndtri
+
+    lag, order = max(DAY // step, 2), np.argsort(station, kind="stable")
+    normal = ndtri((errors.argsort().argsort() + 0.5) / len(errors))
+    earlier, later = order[:-lag], order[lag:]
+    same_gap = (station[earlier] == station[later]) & (since[later] - since[earlier] == lag)
+    products = (normal[earlier] * normal[later])[same_gap]
+    share = (products.sum() + USUAL_SHARE * _USUAL_PAIRS) / (len(products) + _USUAL_PAIRS)
+    return float(np.clip(share, _LEAST_SHARE, 0.9))
 
 
-def with_lasting_error(deviates: Floats, gaps: Ints, rng: Generator) -> Floats:
-    """Mix into standard normal deviates a part that holds throughout each of the numbered `gaps`.
+def with_lasting_error(
+    noise: Iterator[Floats], share: Floats, step: pd.Timedelta, cells: Mask, rng: Generator
+) -> Iterator[Floats]:
+    """Mix into the standard normal deviates of some cells a `share` that changes only slowly.
 
     A site can differ from its usual self for weeks. Models with a short memory miss this, and
-    their draws would make the mean of a long gap look too certain.
+    their draws would make the mean of a long gap, or of a month, look too certain.
     """
-    lasting = rng.standard_normal(gaps.max(initial=0) + 1)[gaps]
-    return np.sqrt(1 - _LASTING_SHARE) * deviates + np.sqrt(_LASTING_SHARE) * lasting
+    lasting = persistent_deviates(step, cells, rng, _LASTING_MEMORY)
+    for deviates, slow in zip(noise, lasting, strict=False):
+        yield np.sqrt(1 - share) * deviates + np.sqrt(share) * slow

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.random import default_rng
 from sklearn.base import BaseEstimator
 
-from airmend import io
+from airmend import io, quality
 from airmend.core.errors import InputError, listed
 from airmend.core.files import PathLike
 from airmend.core.messages import warn
@@ -33,7 +33,7 @@ from airmend.imputation.record import Record
 from airmend.imputation.trial import error_table, estimate_cells, run_trial
 from airmend.imputation.uncertainty import FEWEST_ERRORS, Uncertainty
 from airmend.models import saving
-from airmend.models.columns import choose_variables, parse_quantiles
+from airmend.models.columns import choose_variables, keep_iterators, parse_quantiles
 from airmend.models.fresh import fresh_table
 
 _FIT, _ESTIMATE, _DRAW = range(3)  # Independent random streams of one seed.
@@ -136,12 +136,14 @@ class Filler(BaseEstimator, saving.Stored):
     def save(self, path: PathLike) -> None:
         """Write the fitted filler to one file, for `airmend.load`. Overrides are not kept."""
         self._require_fitted()
-        kept = copy(self)
+        quantiles, kept = self._options().quantiles, copy(self)
         lists = {name: parse_names(getattr(self, name)) or None for name in ("variables", "inputs")}
-        kept.set_params(**lists, quantiles=self._options().quantiles, overrides=None)
+        kept.set_params(**lists, quantiles=quantiles, overrides=None)
         saving.save(kept, path)
 
     def _options(self) -> _Options:
+        keep_iterators(self)
+        quality.require_checks(self.check, self.overrides)
         return _Options(
             parse_limit("max_gap", self.max_gap),
             parse_share("level", self.level),
@@ -175,7 +177,7 @@ class Filler(BaseEstimator, saving.Stored):
         self.step_, self.utc_offsets_ = step, grid.utc_offsets
         self.lives_, self.last_step_ = record.lives(), record.last_step()
         self.uncertainty_ = [
-            Uncertainty.fit(name, grid[name], *tested, unbias=is_adjustable(method))
+            Uncertainty.fit(name, grid, *tested, unbias=is_adjustable(method))
             for name, tested in zip(targets, tests, strict=True)
         ]
         wanted = record.wanted(max_gap, self.lives_, self.last_step_)

@@ -24,7 +24,7 @@ def note_thin_series(record: Record) -> None:
 
 def note_left_empty(record: Record, known: Mask, wanted: Mask, done: Mask) -> None:
     """Say why cells stay empty. `known` marks the (station, target) series that were fitted."""
-    missing = np.isnan(record.readings) & record.spanned[:, :, None]
+    missing = record.empty()
     strangers = ~known & missing.any(axis=0) & np.isfinite(record.readings).any(axis=0)
     if strangers.any():
         warn(f"Not filled, since the model has never seen them: {_series(record, strangers)}.")

@@ -23,7 +23,7 @@ def filled_table(
     """
     base = _every_step(record)
     spanned = record.spanned.T
-    columns = {name: base[name] for name in KEYS}
+    columns = dict.fromkeys(KEYS)  # They come first.
     added = {
         name: _variable_columns(
             base,
@@ -40,8 +40,8 @@ def filled_table(
         if name in added:
             columns |= added[name]
         elif name not in taken:
-            columns[name] = base[name]
-    table = pd.DataFrame(columns)
+            columns[name] = base[name].copy()
+    table = pd.DataFrame(columns, copy=False)
     table.attrs.update(record.table.attrs)
     return table
 

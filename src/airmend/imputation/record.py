@@ -12,9 +12,14 @@ import pandas as pd
 from airmend import quality
 from airmend.core.arrays import Floats, Mask
 from airmend.core.grid import Grid
+from airmend.core.messages import warn
 from airmend.core.runs import run_edges
-from airmend.core.validity import is_overflow
+from airmend.core.validity import is_impossible, is_overflow
+from airmend.core.variables import VARIABLES
+from airmend.models.columns import name_series
 from airmend.scoring.gaps import within_record
+
+_ABSURD = 1_000  # Times the size of a column's other large values.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,7 @@ class Record:
         spanned: True from each station's first row to its last, shaped (time, station).
         rejected: The targets' readings that a check set aside, shaped (time, station, target).
         suspect: Likewise, those that it doubts.
+        withheld: Likewise, absurd readings that stand in the result, but that no method sees.
     """
 
     table: pd.DataFrame
@@ -33,6 +39,7 @@ class Record:
     spanned: Mask
     rejected: Mask
     suspect: Mask
+    withheld: Mask
     screening: quality.Screening | None
 
     @classmethod
@@ -56,12 +63,17 @@ class Record:
         count = len(targets)
         unusable = unusable.copy()
         unusable[:, :, :count] = rejected[:, :, :count]
+        withheld = _absurd(grid) & ~unusable
+        if withheld.any():
+            series = name_series(grid.stations, grid.variables, withheld.max(axis=0))
+            warn(f"Readings far out of range stay in the table, but no fill uses them: {series}.")
         return cls(
             table,
-            grid.hide(unusable),
+            grid.hide(unusable | withheld),
             within_record(rows),
             rejected[:, :, :count],
             suspect[:, :, :count],
+            withheld[:, :, :count],
             found,
         )
 
@@ -74,6 +86,10 @@ class Record:
     def readings(self) -> Floats:
         """The targets' usable readings, shaped (time, station, target)."""
         return self.grid.values[:, :, : self.rejected.shape[2]]
+
+    def empty(self) -> Mask:
+        """The cells of the result that have no reading, shaped (time, station, target)."""
+        return np.isnan(self.readings) & self.spanned[:, :, None] & ~self.withheld
 
     def lives(self) -> Floats:
         """The times of each series' first and last reading, shaped (2, station, target).
@@ -91,7 +107,7 @@ class Record:
         go on beyond that end, or if the gap reaches into times after the fitted ones.
         """
         missing = np.isnan(self.readings)
-        cells = missing & self.spanned[:, :, None] & np.isfinite(lives[0])
+        cells = self.empty() & np.isfinite(lives[0])
         if max_gap is None:
             return cells
         steps = len(missing)
@@ -112,3 +128,14 @@ class Record:
 
     def _origin(self) -> float:
         return float((self.grid.times[0] - pd.Timestamp(0)) // self.grid.step)
+
+
+def _absurd(grid: Grid) -> Mask:
+    """The values that are impossible or, where no range is known, dwarf the rest of a column."""
+    absurd = np.zeros(grid.values.shape, bool)
+    for layer, name in enumerate(grid.variables):
+        absurd[:, :, layer] = is_impossible(name, grid[name])
+        if name not in VARIABLES and (sizes := np.abs(grid[name]))[sizes > 0].size:
+            large = np.quantile(sizes[sizes > 0], 0.99, method="lower")
+            absurd[:, :, layer] |= sizes / _ABSURD > large
+    return absurd

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from airmend.core.arrays import Floats, Ints, Mask
+from airmend.core.grid import Grid
 from airmend.core.validity import estimate_range
+from airmend.imputation.draws import USUAL_SHARE, lasting_share
 from airmend.imputation.gaps import Situation
 from airmend.models.calibration import Calibration, root, unroot
 from airmend.models.saving import Stored
@@ -72,18 +74,19 @@ class Uncertainty(Stored):
         bounds: The possible range of the variable.
         scatter: The standard deviation of each station's readings, on the working scale.
         shift: Added to each estimate, in units of its scale, so that sums are unbiased.
+        lasting: The share of an error's variance that persists for days.
     """
 
     bounds: tuple[float, float]
     scatter: Floats
     calibration: Calibration
     shift: float = 0.0
+    lasting: float = USUAL_SHARE
 
     @classmethod
-    def fit(
-        cls, name: str, readings: Floats, tested: Cells, truth: Floats, unbias: bool
-    ) -> Uncertainty:
-        """Calibrate on `tested` cells, given all the (time, station) `readings`."""
+    def fit(cls, name: str, grid: Grid, tested: Cells, truth: Floats, unbias: bool) -> Uncertainty:
+        """Calibrate on `tested` cells, given a grid with all the readings."""
+        readings = grid[name]
         bounds = estimate_range(name, readings)
         scaled = np.ma.masked_invalid(root(readings) if bounds[0] == 0 else readings)
         rough = float(max(scaled.std(), 0.1 * np.abs(scaled).mean())) if scaled.count() else 0.0
@@ -91,9 +94,10 @@ class Uncertainty(Stored):
         self = cls(bounds, scatter, Calibration.assume(rough, len(_EXPECTED_WEIGHTS)))
         if len(truth) >= FEWEST_ERRORS:
             centre = self._scaled(np.clip(tested.value, *bounds))
-            self.calibration = Calibration.fit(
-                self._scaled(truth) - centre, self._covariates(tested, centre), _EXPECTED_WEIGHTS
-            )
+            errors, covariates = self._scaled(truth) - centre, self._covariates(tested, centre)
+            self.calibration = Calibration.fit(errors, covariates, _EXPECTED_WEIGHTS)
+            ratios = errors / self.calibration.scale(covariates)
+            self.lasting = lasting_share(ratios, tested.station, tested.situation.since, grid.step)
             if unbias and bounds[0] == 0:
                 self.shift = _unbiasing_shift(self.distribution(tested), np.maximum(truth, 0))
         return self

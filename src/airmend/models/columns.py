@@ -1,6 +1,6 @@
 """Choosing the columns that a model estimates, reads and writes, and naming its series."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,11 @@ def parse_quantiles(quantiles: Iterable[float] | str | None) -> list[float]:
     if any(number > 1 for number in numbers):
         numbers = [number / 100 if 0 < number <= 1 else number for number in numbers]
     return sorted({parse_share("A quantile", number) for number in numbers})
+
+
+def keep_iterators(model: object) -> None:
+    """Turn a model's options that can be read only once, such as generators, into lists."""
+    vars(model).update({k: list(v) for k, v in vars(model).items() if isinstance(v, Iterator)})
 
 
 def name_series(stations: Sequence[str], variables: Sequence[str], which: Mask) -> str:
