@@ -1,5 +1,6 @@
 """A full disk, a kill or Ctrl-C leaves the earlier outputs as they were."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -40,7 +41,7 @@ def earlier_outputs(tmp_path, monkeypatch):
     airmend.write(airmend.generate(stations=2, days=15).iloc[:, :4], "in.parquet")
     Path("out").mkdir()
     for name in EARLIER.split():
-        Path("out", name).write_text("earlier")
+        Path("out", name).write_bytes(b"earlier")
 
 
 def assert_untouched(but=()):
@@ -93,6 +94,15 @@ def test_a_signal_while_writing(line, name):
         assert child.returncode == 128 + number
         assert said.endswith("Interrupted. No output was left half written.\n")
         assert_untouched(but="checkpoints")
+
+
+def test_a_full_disk_behind_standard_output(monkeypatch):
+    def full(table, path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(airmend.io, "write", full)
+    result = command(*FILL.split(), "-o", "-")
+    assert (result.exit_code, "The disk is full" in result.stderr) == (2, True)
 
 
 def test_a_console_that_lacks_the_symbols():

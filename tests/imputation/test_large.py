@@ -1,5 +1,8 @@
 """Filling from Parquet to Parquet, a region at a time."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -177,3 +180,41 @@ def test_faults_exit_2_and_write_nothing(network, arguments, message):
     result = command("fill", *arguments.split(), "--stations-at-once", 5)
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
     assert len(list(Path().iterdir())) == 3
+
+
+CAPPED = """
+import resource, psutil, airmend
+from airmend.imputation.large import fill_parquet
+from airmend.io import pieces
+
+pieces.CELLS = 300_000
+options = {"method": "linear", "check": False}
+with airmend.workers(jobs=1):
+    airmend.fill(airmend.generate(2, 10), **options)  # Loads the libraries.
+    cap = psutil.Process().memory_info().data + 200_000_000
+    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+    summary = fill_parquet("in.parquet", "out.parquet", stations_at_once=50, **options)
+    print(summary.counts.sum().sum())
+    try:
+        airmend.fill("in.parquet", **options)
+    except MemoryError:
+        print("out of memory")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce this limit")
+def test_regions_fit_under_a_cap_that_the_whole_network_does_not():
+    rng, stations, steps = np.random.default_rng(0), 500, 4_000
+    table = {
+        "time": pd.date_range("2024-01-01", periods=steps, freq="h").repeat(stations),
+        "station": pd.Categorical(np.tile(np.arange(stations), steps)).rename_categories(str),
+        "pm25": np.where(rng.random(stations * steps) < 0.05, np.nan, 20.0),
+    }
+    table["pm25"] += rng.integers(10, size=stations * steps)
+    pd.DataFrame(table).to_parquet("in.parquet", row_group_size=stations * steps)
+    # The usual allocators reserve far more than they use, and that counts against the cap.
+    plain = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1", "OMP_NUM_THREADS": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED], capture_output=True, text=True, env=os.environ | plain
+    )
+    assert done.stdout.splitlines() == ["2000000", "out of memory"], done.stderr

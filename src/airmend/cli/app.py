@@ -1,5 +1,6 @@
 """The subcommands, and how any of them ends."""
 
+import errno
 import signal
 from importlib import import_module
 from typing import Annotated, Any
@@ -27,7 +28,16 @@ class _Airmend(TyperGroup):
             say(f"Error: {error}")
             raise typer.Exit(2) from None
         except MemoryError:
-            say("Error: Out of memory. Select with --start, --end or --station, or use --step.")
+            say(
+                "Error: Out of memory. Select with --start, --end or --station, or use --step.\n"
+                "From Parquet to Parquet, `fill --stations-at-once N` needs less."
+            )
+            raise typer.Exit(2) from None
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+            # Only with `-o -`, since a file's writer names the file.
+            say("Error: The disk is full. Free some space, or write to another place.")
             raise typer.Exit(2) from None
         except KeyboardInterrupt as stop:
             say("Interrupted. No output was left half written.")

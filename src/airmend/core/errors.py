@@ -23,9 +23,11 @@ def listed(names: Iterable[object], most: int = _MOST_LISTED) -> str:
 
     >>> listed("abcd", most=2)
     'a, b and 2 more'
+    >>> listed(["Colaba, Mumbai", "Worli, Mumbai"])
+    'Colaba, Mumbai; Worli, Mumbai'
     """
     words = [str(name) for name in names]
-    shown = ", ".join(words[:most])
+    shown = ("; " if any(", " in word for word in words[:most]) else ", ").join(words[:most])
     return shown if len(words) <= most else f"{shown} and {len(words) - most:,} more"
 
 
