@@ -178,11 +178,6 @@ def test_a_ceiling_stands_though_the_range_was_widened_later():
     assert held.value_counts(["rule", "action"]).to_dict() == {("ceiling", "suspect"): 41}
 
 
-def test_one_finding_is_no_lasting_fault():
-    found = examine(lone_station(rh=[150, 50, 60] + [np.nan] * 997))
-    assert (len(found.findings), len(found.sensors)) == (1, 0)
-
-
 def test_daily_maxima_are_checked_for_codes():
     found = airmend.check(lone_station(o3_max8h=[9999] + [80] * 999))
     assert found[["variable", "rule"]].to_numpy().tolist() == [["o3_max8h", "missing_code"]]

@@ -40,34 +40,35 @@ def settle(
     the `first`, the `last`, their `mean`, or their mean with rain as a `total`; with no rule that
     is an error, which `where` helps to word by naming a row from its index label.
     """
-    order, starts = _ordered(table)
-    table = table if order is None else _taken(table, order)
+    table, starts = _sorted(table)
     if not starts.all():
         counts = Counter() if counts is None else counts
         table = _Merger(table, starts, where, rule, counts).merged()
     return table.reset_index(drop=True)
 
 
+def _sorted(table: pd.DataFrame) -> tuple[pd.DataFrame, Mask]:
+    """The rows in the order of their keys, and where in that order a new key starts."""
+    station = _sortable(table["station"])
+    if (station[1:] < station[:-1]).any():  # A radix sort, enough for rows in time order.
+        order = np.argsort(station.astype(np.min_scalar_type(station.max())), kind="stable")
+        table, station = _taken(table, order), station[order]
+    times, *others = (_sortable(table[name]) for name in keys_of(table)[1:])
+    keys = [station, times, *others]
+    if others or ((times[1:] < times[:-1]) & (station[1:] == station[:-1])).any():
+        order = np.lexsort(keys[::-1])
+        table, keys = _taken(table, order), [key[order] for key in keys]
+    starts = np.ones(len(table), bool)
+    starts[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    return table, starts
+
+
 def _taken(table: pd.DataFrame, order: Ints) -> pd.DataFrame:
     if len(table) < MANY_ROWS:
         return table.take(order)
-    columns = in_threads(lambda column: column.array.take(order), [c for _, c in table.items()])
-    return pd.DataFrame(dict(zip(table, columns, strict=True)), table.index[order], copy=False)
-
-
-def _ordered(table: pd.DataFrame) -> tuple[Ints | None, Mask]:
-    """The order of the rows (None if they are in it), and where in that order a new key starts."""
-    station, times, *others = (_sortable(table[name]) for name in keys_of(table))
-    order = None
-    if (station[1:] < station[:-1]).any():  # A radix sort, enough for rows in time order.
-        order = np.argsort(station.astype(np.min_scalar_type(station.max())), kind="stable")
-    keys = [key if order is None else key[order] for key in (station, times)]
-    if others or ((keys[1][1:] < keys[1][:-1]) & (keys[0][1:] == keys[0][:-1])).any():
-        order = np.lexsort([*others[::-1], times, station])
-        keys = [key[order] for key in (station, times, *others)]
-    starts = np.ones(len(table), bool)
-    starts[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return order, starts
+    arrays = [table.index, *(column.array for _, column in table.items())]
+    index, *columns = in_threads(lambda array: array.take(order), arrays)
+    return pd.DataFrame(dict(zip(table, columns, strict=True)), index, copy=False)
 
 
 def _sortable(column: pd.Series) -> Ints:

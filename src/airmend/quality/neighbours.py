@@ -16,7 +16,7 @@ _FARTHEST = 100.0  # km
 _WEAKEST = 0.3  # The correlation that counts for as much as being `_FARTHEST` away.
 _FEWEST_PAIRS = 20
 _BLOCK = 256  # Stations compared with the others at once, which bounds the memory.
-_LARGEST_GROUP = 2_000  # Stations that are all compared with each other.
+_LARGEST_GROUP = 1_000  # Stations that are all compared with each other.
 _LANDMARKS_EACH = 5
 
 Nearness = Callable[[Ints, Ints], Floats]
@@ -36,7 +36,7 @@ def find_neighbours(levels: Mapping[str, Floats], places: Floats, day: int) -> d
     """
     changes = [_daily_changes(level, day) for level in levels.values()]
     nearness = partial(_nearness, places, changes)
-    measured = {name: ~np.isnan(level).all(axis=0) for name, level in levels.items()}
+    measured = {name: np.isnan(level).sum(axis=0) < len(level) for name, level in levels.items()}
     pairs: dict[str, list[tuple[Ints, Ints, Floats]]] = {name: [] for name in levels}
     for group in _groups(len(places), list(measured.values()), nearness) if levels else ():
         for block in _in_pieces(group, _BLOCK):

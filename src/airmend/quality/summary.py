@@ -15,7 +15,7 @@ OVERRIDE = "override"
 MEANINGS = {rule.__name__: (rule.__doc__ or "").partition("\n")[0] for rule in RULES}
 MEANINGS[OVERRIDE] = "The analyst's decision."
 
-_LASTING_PERCENT, _FEWEST_LASTING = 10, 10
+_LASTING_PERCENT = 10
 _FATES = ["by_neighbours", "by_co_pollutants", "unconfirmed", "suspect", "rejected"]
 
 
@@ -31,7 +31,7 @@ def count_by_rule(findings: pd.DataFrame) -> pd.DataFrame:
 
 
 def faulty_sensors(findings: pd.DataFrame, grid: Grid) -> pd.DataFrame:
-    """The series with ten findings, on a tenth of the readings, by their main rule, worst first."""
+    """The series with findings on a tenth of the readings, by their main rule, worst first."""
     keys = ["station", "variable"]
     by_rule = findings.value_counts([*keys, "rule"]).reset_index().drop_duplicates(keys)
     spans = findings.groupby(keys)["time"].agg(readings="size", first="min", last="max")
@@ -41,9 +41,7 @@ def faulty_sensors(findings: pd.DataFrame, grid: Grid) -> pd.DataFrame:
         pd.Index(grid.variables).get_indexer(sensors["variable"]),
     ]
     sensors.insert(4, "percent", 100 * sensors["readings"] / totals)
-    lasting = sensors[
-        (sensors["percent"] >= _LASTING_PERCENT) & (sensors["readings"] >= _FEWEST_LASTING)
-    ]
+    lasting = sensors[sensors["percent"] >= _LASTING_PERCENT]
     return lasting.sort_values(["percent", *keys], ascending=[False, True, True], ignore_index=True)
 
 
