@@ -106,6 +106,7 @@ CASES = {
     ),
     "million.csv": (lambda: b"time" + b",x" * 10**6 + b"\n2024-01-01" + b",1" * 10**6, WIDE),
     "million_late.csv": (lambda: CSV + b"2024-01-01" + b",1" * 10**6, "more fields than"),
+    "blank.csv": (lambda: b"time" + b",x" * 16_000 + b"\n" * 10**6, "spans 1,000,000 rows"),
     "wide.parquet": (lambda: parquet(17_000), WIDE),
     "wider.parquet": (lambda: parquet(70_000), WIDE),
     "widest.xlsx": (lambda: workbook(16_384), "and 16,377 more is a known variable"),

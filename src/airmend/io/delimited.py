@@ -20,6 +20,7 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp949", "gb18030", "cp12
 _DETECTION_BYTES = 1 << 25
 _SEPARATORS = "\t;|,"  # A tie goes to the earlier, since a comma may be a decimal mark.
 _HEAD_BYTES = 1 << 21
+_WIDE = 100  # Columns. A narrower file is spared the count of its lines.
 
 
 def split_text(place: str, raw: bytes) -> tuple[list[list[str]], list[Cells], str]:
@@ -40,6 +41,8 @@ def split_text(place: str, raw: bytes) -> tuple[list[list[str]], list[Cells], st
     width = max(map(len, head), default=0)
     if not any(cell.strip() for row in head for cell in row):
         raise InputError(f"{place} is empty. Download or export it again.")
+    if width > _WIDE:  # Each line becomes a whole row, even a blank one.
+        require_shape(place, data.count(b"\n") or data.count(b"\r"), width)
     return head, _columns(place, data, separator, width), separator
 
 
