@@ -14,7 +14,6 @@ from airmend.core.options import DAY, HOUR, parse_duration
 from airmend.scoring.metrics import FAIRMODE, forecast_mqi
 
 _VALUES = ["observed", "predicted", "day_before"]
-_NEEDED = [*_VALUES, "trial", "origin", "station", "lead"]
 _WHOLE_DAYS = {"variable", "method", "station", "forecast_day", "scenario", "seed"}
 _CAPTURE = 0.75
 _SHARE_OF_STATIONS = 0.9
@@ -31,31 +30,34 @@ def mqi_by(
     if "day_before" not in rows or not _WHOLE_DAYS.issuperset(keys):
         return None
     step = parse_duration("step", settings["step"])
+    needed = dict.fromkeys([*keys, *_VALUES, "trial", "origin", "station", "lead"])
+    known = rows["day_before"].notna().to_numpy()
     found = {}
-    for key, positions in rows.groupby(keys, observed=True).indices.items():
-        variable = key[0]
-        if variable not in FAIRMODE or (step > HOUR and not variable.startswith("pm")):
+    for (variable, _), own in rows.groupby(["variable", "method"], observed=True).indices.items():
+        defined = variable in FAIRMODE and (step <= HOUR or variable.startswith("pm"))
+        if not (defined and len(own := own[known[own]])):
             continue
-        group = pd.DataFrame({name: rows[name].array[positions] for name in _NEEDED})
-        if len(group := group.dropna(subset="day_before")):
-            station, observed, predicted, before = _statistic(group, variable, step)
-            parts = pd.Series(station).groupby(station).indices.values()
-            each = [forecast_mqi(observed[at], predicted[at], before[at], variable) for at in parts]
-            found[key] = float(np.quantile(each, _SHARE_OF_STATIONS)) if each else np.nan
+        cells = pd.DataFrame({name: rows[name].array[own] for name in needed}, copy=False)
+        periods = _periods(cells, variable, step)
+        values, station = periods[_VALUES].to_numpy(), pd.factorize(periods["station"])[0]
+        for key, group in periods.groupby(keys, observed=True).indices.items():
+            stations = pd.Series(group).groupby(station[group]).indices.values()
+            series = (values[group[at]].T for at in stations)
+            each = [forecast_mqi(seen, said, before, variable) for seen, said, before in series]
+            found[key] = float(np.quantile(each, _SHARE_OF_STATIONS))
     return found
 
 
-def _statistic(rows: pd.DataFrame, variable: str, step: pd.Timedelta) -> tuple[np.ndarray, ...]:
-    """The station and the `_VALUES` of every period that has enough readings."""
+def _periods(rows: pd.DataFrame, variable: str, step: pd.Timedelta) -> pd.DataFrame:
+    """A row for each period that has enough readings, with its statistic of the `_VALUES`."""
     steps = (HOUR if variable == "no2" else DAY) // step
     period, within = np.divmod(rows["lead"].to_numpy() - 1, steps)
     keys = [rows["trial"], rows["origin"], rows["station"], period]
-    number = rows.groupby(keys, observed=True).ngroup().to_numpy()
-    station = np.zeros(number.max() + 1, int)
-    station[number] = pd.factorize(rows["station"])[0]
+    number = rows.groupby(keys, observed=True, sort=False).ngroup().to_numpy()
+    firsts = np.unique(number, return_index=True)[1]
 
     # Running sums along each period, after a leading zero; the last layer counts the readings.
-    sums = np.zeros((len(station), steps + 1, len(_VALUES) + 1))
+    sums = np.zeros((len(firsts), steps + 1, len(_VALUES) + 1))
     sums[number, within + 1] = np.column_stack([rows[_VALUES], np.ones(len(rows))])
     sums = sums.cumsum(axis=1)
     window = _OZONE_WINDOW // step if variable == "o3" else steps
@@ -63,4 +65,5 @@ def _statistic(rows: pd.DataFrame, variable: str, step: pd.Timedelta) -> tuple[n
     count = totals[:, :, -1:]
     means = np.where(count >= _CAPTURE * window, totals[:, :, :-1] / np.maximum(count, 1), -np.inf)
     enough = sums[:, -1, -1] >= _CAPTURE * steps
-    return station[enough], *means.max(axis=1)[enough].T
+    statistics = dict(zip(_VALUES, means.max(axis=1)[enough].T, strict=True))
+    return rows.take(firsts[enough]).assign(**statistics)
