@@ -4,6 +4,7 @@ import argparse
 import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.cases import CASES, GROUPS
 from benchmarks.inputs import INPUTS, Inputs
@@ -17,8 +18,7 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 def main(arguments: list[str] | None = None) -> int:
     """Returns the exit status."""
     options = _parser().parse_args(arguments)
-    folder = options.out.resolve() / options.profile
-    path = folder / "results.jsonl"
+    path = options.out / f"{options.profile}.jsonl"
     results = load_results(path)
     if options.action == "run":
         chosen = [
@@ -32,8 +32,10 @@ def main(arguments: list[str] | None = None) -> int:
             sys.exit("No case of this profile matches. --profile full has every input.")
         left = [(c, n) for c, n in chosen if options.again or (c.group, c.name, n) not in results]
         print(f"Running {len(left)} of {len(chosen)} cases. The results go to {path}.")
-        inputs = Inputs(folder / "inputs", PROFILES[options.profile].days, options.data.resolve())
-        return min(run_cases(left, options.profile, inputs, path), 1)
+        options.out.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory() as folder:
+            inputs = Inputs(Path(folder), PROFILES[options.profile].days, options.data.resolve())
+            return min(run_cases(left, options.profile, inputs, path), 1)
     if not results:
         sys.exit(f"{path} has no results. Make some with: python -m benchmarks run")
     if options.action == "page":
@@ -53,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--name", nargs="+", default=["*"], help="cases, such as run or 'Forecaster *'")
     add("--again", action="store_true", help="also run the cases that have a result")
     add("--data", type=Path, default=ROOT.parent / "shared" / "data", help="holds PRSA_Data_*")
-    add("--out", type=Path, default=ROOT / "out" / "benchmarks", help="for inputs and results")
+    add("--out", type=Path, default=ROOT / "out" / "benchmarks", help="for the results")
     return parser
 
 

@@ -1,4 +1,4 @@
-"""The data that cases run on. Each file is made when it is first needed, and kept."""
+"""The data that cases run on. Each file is made when it is first needed."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -55,7 +55,7 @@ def test_a_failure_is_shown_and_not_kept(tmp_path, capsys, monkeypatch):
     monkeypatch.setitem(CASES, ("command", "broken"), Case("command", "broken", "mend", ()))
     assert main(["run", "--profile", "tiny", "--name", "broken", "--out", str(tmp_path)]) == 1
     assert "No such command 'mend'" in capsys.readouterr().out
-    assert not list(tmp_path.rglob("results.jsonl"))
+    assert not list(tmp_path.iterdir())
 
 
 def test_real_inputs_are_skipped_without_the_data(tmp_path, capsys):
