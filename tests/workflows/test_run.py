@@ -144,8 +144,11 @@ def test_ctrl_c_leaves_no_output_and_no_traceback(file, tmp_path):
 
 def test_any_method_that_can_explain_gives_drivers(network):
     class Explaining(Persistence):
+        __repr__ = object.__repr__
+
         def explain(self, history, origins, ahead):
             return {"last reading": np.ones((1, 72, 3, 1))}
 
     result = airmend.run(network, variables="pm25", method="linear", forecast_method=Explaining())
     assert set(result.drivers["driver"]) == {"last reading"}
+    assert result.settings["options"]["forecast_method"].endswith(".Explaining")

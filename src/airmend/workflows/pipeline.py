@@ -1,6 +1,7 @@
 """The main job: check, fill, summarize, forecast and report."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,9 +19,11 @@ from airmend.core.options import Duration, Names, parse_limit, parse_names
 from airmend.core.variables import KEYS, pollutant_of
 from airmend.core.versions import versions
 from airmend.forecasting import Forecaster
+from airmend.forecasting.method import Method
 from airmend.forecasting.methods import METHODS as FORECAST_METHODS
 from airmend.forecasting.periods import daily_categories
 from airmend.imputation import Filler
+from airmend.imputation.method import FillMethod
 from airmend.imputation.methods import METHODS as FILL_METHODS
 from airmend.quality import Intake
 from airmend.report import RunResult, write_report
@@ -45,9 +48,9 @@ def run(
     *,
     variables: Names | None = None,
     inputs: Names | None = None,
-    method: str = "auto",
+    method: str | FillMethod = "auto",
     max_gap: Duration | None = "30D",
-    forecast_method: str = "auto",
+    forecast_method: str | Method = "auto",
     horizon: Duration | None = None,
     future: io.Source | None = None,
     known_as: Literal["forecast", "observed"] = "forecast",
@@ -66,8 +69,8 @@ def run(
     Args:
         data: A table, or files, as `read` takes them.
         output: A folder for the tables, settings.json and report.html. They appear together.
-        method: The fill method.
-        forecast_method: The forecast method.
+        method: The fill method, by name or as your own object.
+        forecast_method: Likewise, the forecast method.
         horizon: How far to forecast. If it is left out and the record is too short for the
             default, the rest of the job is done without a forecast.
         reading: Options of `read`.
@@ -217,4 +220,6 @@ def _files(source: io.Source | None) -> list[Path]:
 
 
 def _as_text(option: object) -> str:
-    return f"a table of {len(option):,} rows" if isinstance(option, pd.DataFrame) else str(option)
+    if isinstance(option, pd.DataFrame):
+        return f"a table of {len(option):,} rows"
+    return re.sub(r"^<(\S+) object at 0x\w+>$", r"\1", str(option))  # A user's own method.
