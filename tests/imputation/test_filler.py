@@ -168,6 +168,11 @@ def test_an_absurd_unchecked_reading_stays_but_spoils_nothing(name, value):
     assert filler.errors_["mae"].max() < 2 * errors["mae"].max()
 
 
+def test_an_unchecked_column_may_be_in_another_unit():
+    filled = linear(series([1.0] * 3, co=[900, NAN, 700]), variables="co", check=False)
+    assert filled["co"][1] == 800
+
+
 def test_writing_in_the_result_leaves_the_data_alone():
     data = series([1, NAN, 3], temp=5.0)
     filled = linear(data)

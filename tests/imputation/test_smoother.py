@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from airmend.imputation.auto.partition import partition
 from airmend.imputation.auto.posterior import Autoregression, Posterior, solve_banded
-from airmend.imputation.auto.series import median_across, running_mean
+from airmend.imputation.auto.regression import _leaving_out, regress_stations
+from airmend.imputation.auto.series import running_mean
 
 
 def joint_covariance(window, order, steps):
@@ -69,9 +70,24 @@ def test_running_mean_against_explicit_weights(steps, period, life):
     np.testing.assert_allclose(running_mean(values, life, period, prior=0.5), expected, atol=1e-7)
 
 
-def test_median_across_skips_gaps():
-    rows = np.array([[3, np.nan, 1, 8], [4, 2, np.nan, np.nan], [np.nan] * 4])
-    np.testing.assert_array_equal(median_across(rows), [3, 3, np.nan])
+def test_one_inverse_gives_every_stations_ridge_regression():
+    terms = np.random.default_rng(0).normal(size=(50, 7))
+    gram, owned = terms.T @ terms + np.eye(7), np.array([[0, 3], [1, 4], [2, 5]])
+    for weights, own in zip(_leaving_out(gram, owned).T, owned, strict=True):
+        others = np.delete(terms, own, axis=1)
+        expected = np.linalg.solve(others.T @ others + np.eye(5), others.T @ terms[:, own[0]])
+        np.testing.assert_allclose(np.delete(weights, own), expected, atol=1e-6)
+        assert not weights[own].any()
+
+
+def test_a_station_that_follows_one_neighbour_by_day_and_another_by_night():
+    values = np.random.default_rng(0).normal(3, 1, (6000, 8)).astype(np.float32)
+    angle = 2 * np.pi * np.arange(6000) / 24
+    swing = np.sin(angle) * (values[:, 1] - values[:, 2]) / 2
+    values[:, 0] = values[:, 1:3].mean(axis=1) + swing
+    estimate, conditional = regress_stations(values, 0 * values, angle, values[:, :0])
+    assert np.corrcoef(conditional[:, 0], swing)[0, 1] > 0.9
+    assert np.abs(estimate - values)[:, 0].mean() < 0.5 * np.abs(swing).mean()
 
 
 @pytest.mark.parametrize("located", [True, False])

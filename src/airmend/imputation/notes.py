@@ -33,9 +33,8 @@ def note_left_empty(record: Record, known: Mask, wanted: Mask, done: Mask) -> No
             f"Left {counted(skipped, 'cell')} empty in long gaps, or before a series' first "
             "reading or after its last. --max-gap none fills them."
         )
-    if (wanted & ~done).any():
-        failed = _series(record, (wanted & ~done).any(axis=0))
-        warn(f"The method gave no estimate for some cells of: {failed}.")
+    if (failed := (wanted & ~done).max(axis=0)).any():
+        warn(f"The method gave no estimate for some cells of: {_series(record, failed)}.")
 
 
 def _series(record: Record, which: Mask | np.bool_) -> str:

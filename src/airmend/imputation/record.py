@@ -14,12 +14,13 @@ from airmend.core.arrays import Floats, Mask
 from airmend.core.grid import Grid
 from airmend.core.messages import warn
 from airmend.core.runs import run_edges
-from airmend.core.validity import is_impossible, is_overflow
+from airmend.core.validity import is_code, is_impossible, is_overflow
 from airmend.core.variables import VARIABLES
 from airmend.models.columns import name_series
 from airmend.scoring.gaps import within_record
 
-_ABSURD = 1_000  # Times the size of a column's other large values.
+# Times a column's large values, if its possible range is known and if it is not.
+_FAR_BEYOND, _FAR_BEYOND_UNKNOWN = 10, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Record:
         count = len(targets)
         unusable = unusable.copy()
         unusable[:, :, :count] = rejected[:, :, :count]
-        withheld = _absurd(grid) & ~unusable
+        withheld = np.stack([_absurd(n, grid[n]) for n in grid.variables], axis=2) & ~unusable
         if withheld.any():
             series = name_series(grid.stations, grid.variables, withheld.max(axis=0))
             warn(f"Readings far out of range stay in the table, but no fill uses them: {series}.")
@@ -130,12 +131,16 @@ class Record:
         return float((self.grid.times[0] - pd.Timestamp(0)) // self.grid.step)
 
 
-def _absurd(grid: Grid) -> Mask:
-    """The values that are impossible or, where no range is known, dwarf the rest of a column."""
-    absurd = np.zeros(grid.values.shape, bool)
-    for layer, name in enumerate(grid.variables):
-        absurd[:, :, layer] = is_impossible(name, grid[name])
-        if name not in VARIABLES and (sizes := np.abs(grid[name]))[sizes > 0].size:
-            large = np.quantile(sizes[sizes > 0], 0.99, method="lower")
-            absurd[:, :, layer] |= sizes / _ABSURD > large
-    return absurd
+def _absurd(name: str, values: Floats) -> Mask:
+    """The values that would spoil any model.
+
+    Being impossible is not enough, since a whole unchecked column may be in another unit.
+    """
+    impossible = is_impossible(name, values)
+    if name in VARIABLES and not impossible.any():
+        return impossible
+    sizes = np.abs(values)
+    large = np.quantile(sizes[sizes > 0], 0.95, method="lower") if (sizes > 0).any() else 0
+    if name in VARIABLES:
+        return impossible & (is_code(name, values) | (sizes / _FAR_BEYOND > large))
+    return sizes / _FAR_BEYOND_UNKNOWN > large

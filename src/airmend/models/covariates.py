@@ -1,12 +1,12 @@
 """A grid's variables as the inputs of a model that cannot read a compass."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
 from airmend.core.arrays import Floats
 from airmend.core.geometry import wind_components
+from airmend.models.features import deviation_present, mean_present, median_present
 
 WIND = ("wind_east", "wind_north")
 
@@ -32,8 +32,7 @@ def with_wind_vector(values: Floats, variables: Sequence[str]) -> tuple[Floats, 
 
 def network_median(values: Floats) -> Floats:
     """The median over the stations of an array shaped (..., station, variable); NaN if none."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return np.nanmedian(values, axis=-2)
+    return median_present(values, -2)
 
 
 def moments(columns: Floats) -> tuple[Floats, Floats]:
@@ -42,8 +41,7 @@ def moments(columns: Floats) -> tuple[Floats, Floats]:
     The mean of an empty column is NaN. The deviation of an empty or constant one is infinite, so
     that dividing by it silences the column, whatever it holds later.
     """
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        mean, deviation = np.nanmean(columns, axis=0), np.nanstd(columns, axis=0)
+    mean, deviation = mean_present(columns, 0), deviation_present(columns, 0)
     return mean, np.where(deviation > 1e-9 * np.abs(mean), deviation, np.inf)
 
 

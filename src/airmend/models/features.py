@@ -1,6 +1,6 @@
-"""One-sided summaries of series: each step's value depends only on that step and earlier ones.
+"""Summaries of series, with time on the first axis and NaN for a gap.
 
-Time is the first axis of every array, and NaN is a gap.
+Those that run along time are one-sided: a step's value depends only on it and on earlier ones.
 """
 
 from collections.abc import Callable
@@ -74,6 +74,23 @@ def mean_present(values: Floats, axis: int | tuple[int, ...], keepdims: bool = F
     count = present.sum(axis, keepdims=keepdims, dtype=values.dtype)
     total = np.where(present, values, 0).sum(axis, keepdims=keepdims)
     return total / np.where(count > 0, count, np.nan)
+
+
+def deviation_present(values: Floats, axis: int) -> Floats:
+    """The standard deviation, likewise."""
+    return np.sqrt(mean_present((values - mean_present(values, axis, keepdims=True)) ** 2, axis))
+
+
+def median_present(values: Floats, axis: int) -> Floats:
+    """The median, likewise.
+
+    >>> median_present(np.array([[3, np.nan, 1, 8], [4, 2, np.nan, np.nan], [np.nan] * 4]), 1)
+    array([ 3.,  3., nan])
+    """
+    ordered = np.sort(values, axis)
+    count = np.maximum(np.count_nonzero(~np.isnan(values), axis, keepdims=True), 1)
+    low, high = (np.take_along_axis(ordered, at, axis) for at in ((count - 1) // 2, count // 2))
+    return np.squeeze((low + high) / 2, axis)
 
 
 def fallback(values: Floats, *others: Floats | float) -> Floats:

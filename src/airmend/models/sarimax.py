@@ -14,6 +14,7 @@ from airmend.core.arrays import Floats, Mask
 from airmend.core.errors import InputError
 from airmend.core.options import parse_count
 from airmend.core.variables import MODEL_SUFFIX, POLLUTANTS
+from airmend.models.calibration import root, unroot
 from airmend.models.climate import natural_period
 from airmend.models.covariates import moments, standardised, with_wind_vector
 from airmend.models.sarimax_process import Conditional
@@ -76,11 +77,11 @@ class Settings(Stored):
 
     def scaled(self, values: Floats, variable: str) -> Floats:
         """A variable on the scale on which it is modelled. Readings below zero keep their sign."""
-        return np.sign(values) * np.sqrt(np.abs(values)) if self._rooted(variable) else values
+        return root(values) if self._rooted(variable) else values
 
     def unscaled(self, values: Floats, variable: str) -> Floats:
         """The inverse of `scaled`."""
-        return values * np.abs(values) if self._rooted(variable) else values
+        return unroot(values) if self._rooted(variable) else values
 
     def as_regressors(self, values: Floats, variables: Sequence[str]) -> tuple[Floats, list[str]]:
         """Variables along the last axis, `scaled`, with the wind as a vector; and their names."""

@@ -12,7 +12,7 @@ from airmend.core.arrays import Floats, Mask
 from airmend.core.grid import Grid
 from airmend.core.options import DAY
 from airmend.core.variables import MODEL_SUFFIX, POLLUTANTS
-from airmend.models.calibration import root
+from airmend.models.calibration import root, unroot
 from airmend.models.covariates import moments, with_wind_vector
 from airmend.models.saving import Stored
 
@@ -65,7 +65,7 @@ class Scaler(Stored):
         """Return the variables on the last axis to their own units."""
         spreads = np.nan_to_num([self.spreads[name] for name in variables], posinf=0)
         values = scaled * spreads + [self.centres[name] for name in variables]
-        return np.where([name in self.rooted for name in variables], values * abs(values), values)
+        return np.where([name in self.rooted for name in variables], unroot(values), values)
 
     def silenced(self, variables: Sequence[str]) -> Mask:
         """Which of the variables were constant or empty in training."""

@@ -13,9 +13,8 @@ from numpy.random import Generator
 from airmend.core.arrays import Floats
 from airmend.imputation.auto.features import Rows
 from airmend.imputation.auto.gate import Gate
-from airmend.imputation.auto.series import deviation
 from airmend.models.boosting import Trees
-from airmend.models.features import mean_present
+from airmend.models.features import deviation_present, mean_present
 from airmend.models.saving import Stored
 from airmend.models.tasks import run_tasks
 
@@ -72,7 +71,7 @@ class Corrector(Stored):
         features = self._features(rows)
         sample = features[:: len(features) // 10_000 + 1, :-1]
         self.centre = np.nan_to_num(mean_present(sample, axis=0))
-        self.width = np.nan_to_num(deviation(sample)) + 1e-3
+        self.width = np.nan_to_num(deviation_present(sample, 0)) + 1e-3
         self.patchy = np.isnan(sample).mean(axis=0) > 0.02
 
         fullness = min(len(truth) / _PLENTY, 1)

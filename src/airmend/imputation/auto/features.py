@@ -19,8 +19,8 @@ from airmend.imputation.auto.neighbourhood import Smoothed
 from airmend.imputation.auto.panel import time_of_day
 from airmend.imputation.auto.regression import regress_stations
 from airmend.imputation.auto.scales import POWER, Scale
-from airmend.imputation.auto.series import deviation, median_across, running_mean
-from airmend.models.features import lagged, mean_present
+from airmend.imputation.auto.series import running_mean
+from airmend.models.features import deviation_present, lagged, mean_present, median_present
 
 _FAR = 1_000  # The distance, in steps, to an edge that does not exist.
 _RELATIVES = 3
@@ -49,8 +49,17 @@ class Rows(NamedTuple):
 
     @classmethod
     def join(cls, parts: Iterable[Rows]) -> Rows:
-        """One after another."""
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        """One after another, in single precision."""
+        base, spread, station, *tables = zip(*parts, strict=True)
+        offers, context = (np.concatenate(each, dtype=np.float32) for each in tables)
+        return cls._make([*map(np.concatenate, (base, spread, station)), offers, context])
+
+    def packed(self) -> Rows:
+        """In half precision, to wait for `join` in half the memory."""
+        offers, context = (
+            each.clip(-6e4, 6e4).astype(np.float16) for each in (self.offers, self.context)
+        )
+        return self._replace(offers=offers, context=context)
 
     def split(self, size: int) -> Iterator[Rows]:
         """In pieces of at most `size` rows."""
@@ -108,7 +117,7 @@ def describe_cells(
     for more_offers, more_context in (
         _own_record(gaps, own, complete, day),
         _network(gaps, own, complete, neighbours, day),
-        _regressions(gaps, own, complete, closest, angle, weather, day),
+        _regressions(gaps, own, complete, closest, angle, weather),
         *(_relative(gaps, own, complete, other, rank) for rank, other in enumerate(relatives)),
     ):
         offers += more_offers
@@ -182,8 +191,9 @@ def _network(gaps: _Gaps, own: Floats, complete: Floats, neighbours: Ints, day: 
             for reading, other in zip(readings, neighbours.T, strict=True)
         ]
     )
-    offers = [*readings, median_across(np.column_stack(readings)), median_across(own)[gaps.time]]
-    offers += [*shifted.T, median_across(shifted)]
+    offers = [*readings, median_present(np.column_stack(readings), 1)]
+    offers.append(median_present(own, 1)[gaps.time])
+    offers += [*shifted.T, median_present(shifted, 1)]
     offers += [here + gaps.at(each) for each in (running_mean(offset, 4), slow, slow + cycle)]
     offers += [gaps.at(nearby, gaps.time + lag) + gaps.across(offset) for lag in (-2, -1, 0, 1, 2)]
     offers += [
@@ -194,7 +204,7 @@ def _network(gaps: _Gaps, own: Floats, complete: Floats, neighbours: Ints, day: 
     offers += [gaps.at(complete[:, neighbours[:, 0]], gaps.time + lag) for lag in (-1, 1)]
     context = [
         np.isfinite(own).mean(axis=1)[gaps.time],
-        np.log(deviation(offset - slow, axis=1)[gaps.time] + 0.01),
+        np.log(deviation_present(offset - slow, 1)[gaps.time] + 0.01),
         np.log(gaps.at(running_mean(np.abs(offset - slow), 12)) + 0.01),
         np.log(passed + 1e-4),
         np.log(ahead + 1e-4),
@@ -209,7 +219,6 @@ def _regressions(
     relative: Floats | None,
     angle: Floats,
     weather: Floats,
-    day: int,
 ) -> _Features:
     """What the other stations say of the target, and of its ratio to the closest relative."""
     if own.shape[1] < 3:
@@ -231,9 +240,7 @@ def _regressions(
             (gaps.at(relative) - _ZERO) * np.exp(gaps.at(expected) + each) + _ZERO
             for each in (gaps.across(off), gaps.at(running_mean(off, 24)))
         ]
-    size = np.abs(miss)
-    sizes = gaps.at(running_mean(size, 24)), gaps.at(running_mean(size, 10, period=day))
-    return offers, [np.log(each + 0.01) for each in (*sizes, mean_present(size, 1)[gaps.time])]
+    return offers, []
 
 
 def _relative(gaps: _Gaps, own: Floats, complete: Floats, other: Floats, rank: int) -> _Features:
@@ -250,7 +257,7 @@ def _relative(gaps: _Gaps, own: Floats, complete: Floats, other: Floats, rank: i
         ratio = (own - _ZERO) / np.maximum(other - _ZERO, 0.1)
         ratios = [gaps.across(ratio), *(gaps.at(running_mean(ratio, life)) for life in (3, 48))]
         if other.shape[1] > 2:
-            usual = median_across(ratio)
+            usual = median_present(ratio, 1)
             own_part = ratio - usual[:, None]
             own_parts = gaps.across(own_part), gaps.at(running_mean(own_part, 24))
             ratios += [usual[gaps.time] + each for each in own_parts]

@@ -36,6 +36,7 @@ _ROWS = 110_000  # To train on, for a lone target. Several targets have half as 
 _MOST_PASSES = 5  # Over one neighbourhood.
 _FEWEST_ROWS = 1_500
 _LINE_READINGS = 40  # With so few in all, a line counts for as much as the smoothers.
+_SHORT_RECORD_DOUBT = 1.5
 _LEAST_STEPS = 10  # Shorter records are lengthened with empty steps.
 
 
@@ -108,6 +109,8 @@ class Auto(Stored):
         value, spread = np.full((2, *wanted.shape), np.nan, np.float32)
         for part, result in zip(parts, results, strict=True):
             value[:, part.group.core], spread[:, part.group.core] = result
+        # A few steps say little about each series' present level and roughness.
+        spread *= 1 + _SHORT_RECORD_DOUBT / np.sqrt(len(grid.times))
         if (leaning := self.line_share_ > 0.01).any():
             share, smoothed = self.line_share_[leaning], value[:, leaning]
             lines = interpolate(grid.values[:, :, : wanted.shape[2]][:, leaning])
@@ -156,7 +159,9 @@ class Auto(Stored):
         share = 0.2 if len(grid.stations) > 2 else 0.35
         rows = _ROWS / min(count, 2) * min(len(parts), 2)
         rounds = self.effort * min(rows / (share * readings), _MOST_PASSES)
-        chosen = np.resize(rng.permutation(len(parts)), max(round(rounds * len(parts)), 1))
+        passes = rounds * len(parts)
+        share *= min(passes, 1)  # A long record has enough readings in part of a pass.
+        chosen = np.resize(rng.permutation(len(parts)), max(round(passes), 1))
         practice = partial(Part.practise, targets=count, share=share)
         lessons = each(practice, [parts[at] for at in chosen], rng, _workers(parts), "Practising")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -33,18 +32,18 @@ class Smoothed(NamedTuple):
     """What the smoothers make of one target, on the `POWER` scale, shaped (time, station).
 
     Attributes:
+        spread: The posterior standard deviation of `broad`.
         steady: The estimates of the first smoother.
         broad: Of the second.
         narrow: Of the third.
-        spread: The posterior standard deviation of `broad`.
         relative: The target's closest relative, completed, and transformed as if it were the
             target. For PM2.5 this is usually PM10, its upper limit.
     """
 
+    spread: Floats
     steady: Floats
     broad: Floats
     narrow: Floats
-    spread: Floats
     relative: Floats
 
 
@@ -111,20 +110,15 @@ class Neighbourhood(Stored):
                 narrow = smoother.complete(values, narrow, rng)
             for target in [name for name in smoother.panel.scales if name in waiting]:
                 closest = [name for name in waiting.pop(target)[:1] if name in panel.scales]
-                forward = partial(self.scales[target].forward, power=POWER)
                 spread = panel.pick(grid, broad.spread * panel.width, target)
-                yield (
-                    target,
-                    Smoothed(
-                        forward(panel.restore(grid, steady.mean, target)),
-                        forward(panel.restore(grid, broad.mean, target)),
-                        forward(smoother.panel.restore(grid, narrow.mean, target)),
-                        spread,
-                        forward(panel.restore(grid, broad.mean, *closest))
-                        if closest
-                        else spread * np.nan,
-                    ),
+                completed = (
+                    panel.restore(grid, steady.mean, target),
+                    panel.restore(grid, broad.mean, target),
+                    smoother.panel.restore(grid, narrow.mean, target),
+                    panel.restore(grid, broad.mean, *closest) if closest else spread * np.nan,
                 )
+                scaled = (self.scales[target].forward(each, POWER) for each in completed)
+                yield target, Smoothed(spread, *scaled)
 
     def deviates(self, grid: Grid, rng: Generator) -> Iterator[dict[str, Floats]]:
         """Standardised draws of each target's errors, shaped (time, station), without end."""

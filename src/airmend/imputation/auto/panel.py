@@ -13,8 +13,7 @@ from airmend.core.geometry import wind_components
 from airmend.core.grid import Grid
 from airmend.core.options import DAY
 from airmend.imputation.auto.scales import Scale
-from airmend.imputation.auto.series import deviation, median_across
-from airmend.models.features import mean_present
+from airmend.models.features import deviation_present, mean_present, median_present
 from airmend.models.saving import Stored
 
 _PROFILE_PRIOR = 10  # Readings' worth of doubt that an hour differs from the mean.
@@ -37,14 +36,15 @@ class Weather(Stored):
     def fit(cls, grid: Grid, names: Sequence[str]) -> Weather:
         """Learn the usual values of the weather columns `names`."""
         elements = _elements(grid, names)
-        widths = [np.where(width > 1e-6, width, np.nan) for width in map(deviation, elements)]
+        deviations = (deviation_present(element, 0) for element in elements)
+        widths = [np.where(each > 1e-6, each, np.nan) for each in deviations]
         return cls(list(names), [mean_present(element, 0) for element in elements], widths)
 
     def columns(self, grid: Grid) -> Floats:
         """Shaped (time, element)."""
         columns = np.empty((len(grid.times), len(self.centres)), np.float32)
         for at, element in enumerate(_elements(grid, self.names)):
-            columns[:, at] = median_across((element - self.centres[at]) / self.widths[at])
+            columns[:, at] = median_present((element - self.centres[at]) / self.widths[at], 1)
         return np.clip(columns, -5, 5)
 
 
@@ -105,7 +105,7 @@ class Panel(Stored):
         for at in np.unique(slot):
             rows = anomaly[slot == at]
             self.profile[at] = np.nansum(rows, 0) / (np.isfinite(rows).sum(0) + _PROFILE_PRIOR)
-        self.width = np.maximum(deviation(anomaly - self.profile[slot]), 1e-3)
+        self.width = np.maximum(deviation_present(anomaly - self.profile[slot], 0), 1e-3)
         self.profile += centre
         return self
 
@@ -121,9 +121,8 @@ class Panel(Stored):
         columns = {name: other._restored(grid, standardised, name) for name in self.scales}
         values = self._gather(columns, standardised[:, other.station == _SHARED])
         own = self.station != _SHARED  # All panels standardise the weather alike.
-        values[:, own] = (values[:, own] - self.profile[:, own][time_of_day(grid)]) / self.width[
-            own
-        ]
+        values -= (own * self.profile)[time_of_day(grid)]
+        values /= np.where(own, self.width, 1)
         return values
 
     def restore(self, grid: Grid, standardised: Floats, name: str) -> Floats:
@@ -141,9 +140,9 @@ class Panel(Stored):
         return self.scales[name].backward(values, self.power)
 
     def _by_station(self, grid: Grid, columns: Floats, name: str) -> Floats:
-        spread = np.full(grid.values.shape[:2], np.nan, np.float32)
-        spread[:, self.station[self._series_of(name)]] = columns
-        return spread
+        placed = np.full(grid.values.shape[:2], np.nan, np.float32)
+        placed[:, self.station[self._series_of(name)]] = columns
+        return placed
 
     def _series_of(self, name: str) -> slice:
         position = list(self.scales).index(name)

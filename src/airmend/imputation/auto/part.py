@@ -51,8 +51,9 @@ class Part:
         shown = grid.hide(hidden)
         wanted = (hidden[:, :, :targets] & ~thin_series(shown.values[:, :, :targets]))[:, :core]
         blind = Part(self.group, self.model.unseeing(shown, rng), shown, wanted)
+        scales = self.model.scales
         return {
-            name: (rows, self.model.scales[name].forward(grid[name][:, :core][cells], POWER))
+            name: (rows.packed(), scales[name].forward(grid[name][:, :core][cells], POWER))
             for name, cells, rows in blind._describe(rng)
         }
 

@@ -43,8 +43,9 @@ def regress_stations(complete: Floats, relative: Floats, angle: Floats, wind: Fl
         wind: Its two components, or other weather, shaped (time, element).
     """
     steps, stations = complete.shape
-    drift = running_mean(_off_network(complete), _DRIFT)
-    plain = np.nan_to_num(complete - drift - mean_present(complete - drift, 0))
+    usual = running_mean(_off_network(complete), _DRIFT)
+    usual += mean_present(complete - usual, 0)
+    plain = np.nan_to_num(complete - usual)
     unit = _off_network(plain).std() + 1e-6
     pattern = _off_network(plain) / unit
     related = _off_network(relative)
@@ -81,7 +82,7 @@ def regress_stations(complete: Floats, relative: Floats, angle: Floats, wind: Fl
     weights = _leaving_out(gram, owned)
     estimate = np.vstack([terms(rows) @ weights for rows in parts]) * (unit / 2)
     fixed = plain @ _leaving_out(gram[:stations, :stations], owned[:, :1])
-    return Regressed(estimate + drift, estimate - fixed)
+    return Regressed(estimate + usual, estimate - fixed)
 
 
 def _off_network(values: Floats) -> Floats:

@@ -1,26 +1,12 @@
-"""Small operations on arrays of series with gaps. Time is the first axis."""
+"""Correlations and two-sided running means of series with gaps. Time is the first axis."""
 
 import numpy as np
 
 from airmend.core.arrays import Floats
 from airmend.core.correlation import correlations
-from airmend.models.features import mean_present
 
 _DOUBT = 10  # Shared rows, with which a correlation counts for half.
 _BLOCK = 32  # Steps that `_running_sum` takes at once.
-
-
-def deviation(values: Floats, axis: int = 0) -> Floats:
-    """The standard deviation of the values that are present."""
-    return np.sqrt(mean_present((values - mean_present(values, axis, keepdims=True)) ** 2, axis))
-
-
-def median_across(values: Floats) -> Floats:
-    """The median of each row's values that are present."""
-    ordered = np.sort(values, axis=1)
-    count = np.maximum(np.isfinite(values).sum(axis=1), 1)
-    rows = np.arange(len(values))
-    return (ordered[rows, (count - 1) // 2] + ordered[rows, count // 2]) / 2
 
 
 def likeness(values: Floats) -> Floats:

@@ -14,9 +14,9 @@ from airmend.core.options import DAY, HOUR
 from airmend.imputation.auto.covariance import regularised, whitener, window_moments
 from airmend.imputation.auto.panel import Panel
 from airmend.imputation.auto.passes import LONGEST_STRETCH, Solved, run_pass, stretches
-from airmend.imputation.auto.series import deviation, running_mean
+from airmend.imputation.auto.series import running_mean
 from airmend.imputation.linear import interpolate
-from airmend.models.features import mean_present
+from airmend.models.features import deviation_present, mean_present
 from airmend.models.saving import Stored
 
 _STEPS_PER_WEIGHT = 5  # The least that each coefficient of an equation must have to go on.
@@ -165,7 +165,7 @@ def _first_guess(values: Floats, panel: Panel, rng: Generator) -> Completed:
         network = np.nan_to_num(interpolate(mean_present(values[:, series], axis=1)))[:, None]
         departure = values[:, series] - network
         guess[:, series] = network + np.nan_to_num(interpolate(departure)) / 2
-        spread[:, series] = 0.3 * np.nan_to_num(deviation(departure)) + 0.05
+        spread[:, series] = 0.3 * np.nan_to_num(deviation_present(departure, 0)) + 0.05
     spread *= missing
     noise = rng.standard_normal(values.shape, np.float32)
     return Completed(np.where(missing, guess, values), spread * noise, spread)
