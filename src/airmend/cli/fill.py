@@ -31,7 +31,7 @@ StationsAtOnce = Annotated[
     Option(
         metavar="N",
         min=2,
-        help="Fill Parquet to Parquet in regions of N stations. Large files are so by default.",
+        help="Fill Parquet to Parquet, N stations at a time. Default: only if it is large.",
     ),
 ]
 

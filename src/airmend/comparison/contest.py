@@ -30,6 +30,7 @@ from airmend.core.options import (
     parse_share,
 )
 from airmend.core.versions import versions
+from airmend.quality import require_checks
 from airmend.scoring.blocks import POWERS
 from airmend.scoring.metrics import CRPS_QUANTILES
 
@@ -56,6 +57,7 @@ class Contest:
         self.level = round(100 * parse_share("level", self.level), 9)
         self.seed = parse_count("seed", self.seed)
         self.repeats = parse_count("repeats", self.repeats, least=1)
+        require_checks(self.check, self.overrides)
         if self.resume is not None:
             require_writable(Path(self.resume, "run.npz"))
 
@@ -92,7 +94,7 @@ class Contest:
             **settings,
             "level": self.level,
             "check": self.check,
-            "overrides": describe_source(self.overrides, self.overrides if self.check else None),
+            "overrides": describe_source(self.overrides, self.overrides),
             "step": format_duration(grid.step),
             "data": {
                 "first": str(grid.times[0]),

@@ -17,6 +17,7 @@ from airmend.core.arrays import Floats, Ints, Mask
 from airmend.core.errors import InputError, choose
 from airmend.core.grid import Grid
 from airmend.core.options import Names, parse_names
+from airmend.core.validity import is_overflow
 from airmend.core.variables import POLLUTANTS
 from airmend.models.columns import choose_variables
 
@@ -69,7 +70,7 @@ class Dataset:
         present = np.isfinite(raw.select(targets).values)
         first, last = np.flatnonzero(present.any(axis=(1, 2)))[[0, -1]]
         raw = raw.during(first, last + 1)
-        unusable = quality.screen(raw, overrides).unusable if check else np.isinf(raw.values)
+        unusable = quality.screen(raw, overrides).unusable if check else is_overflow(raw.values)
         return cls(raw, raw.hide(unusable), tuple(targets), (*targets, *usual))
 
     def columns_for(self, entrant: Entrant, targets: Sequence[str]) -> list[str]:

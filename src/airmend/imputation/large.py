@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from airmend import io, quality
+from airmend.core.arrays import Floats
 from airmend.core.errors import InputError, counted
 from airmend.core.files import PathLike, draw_paths, staged_folder
 from airmend.core.messages import collected_notes, labelled, note, progress, warn
@@ -60,6 +61,7 @@ def fill_parquet(
         **{name: options.pop(name) for name in Filler().get_params() if name in options}
     )
     METHODS.create(filler.method, filler.settings)
+    quality.require_checks(filler.check, filler.overrides)
     if stations_at_once is not None:
         parse_count("stations_at_once", stations_at_once, least=2)
     files = _suitable_files(data, output, options)
@@ -76,7 +78,7 @@ def fill_parquet(
         averaging = _to_one_step(network, averaging)
         regions = _regions(network, filler, stations_at_once)
         stations = list(network.places.index)
-        if filler.check and filler.overrides is not None:
+        if filler.overrides is not None:
             filler.overrides = quality.overrides_for(filler.overrides, stations)
         summaries = []
         for number, region in enumerate(progress(regions, "Filling regions"), 1):
@@ -125,10 +127,12 @@ def _regions(network: ShelvedNetwork, filler: Filler, most: int | None) -> list[
     targets, _ = choose_variables(
         columns, parse_names(filler.variables), parse_names(filler.inputs)
     )
+    names, places = network.places.index, network.places.to_numpy()
     if most is None:
         most = max(_REGION_CELLS // (len(network.times) * columns.shape[1]), _FEWEST_STATIONS)
-    names, places = network.places.index, network.places.to_numpy()
-    values = np.empty((0, len(names)))
+        if len(names) < 1.5 * most:  # Two regions would be mostly each other's border.
+            most = len(names)
+    values: Floats = np.empty((0, len(names)))
     if len(names) > most and np.isnan(places).any():
         values = network.ranks(max(targets, key=network.readings.__getitem__), MOST_STEPS)
     groups = partition(places, values, most)
@@ -145,7 +149,7 @@ def _fill_region(
 ) -> FillSummary:
     """Put the region's filled rows on the first shelf, and a draw on each of the others."""
     own, stations = region
-    overrides = template.overrides if template.check else None
+    overrides = template.overrides
     if overrides is not None:
         overrides = overrides[overrides["station"].isin(["", *stations])]
     intake = quality.Intake(network.table(stations), template.check, overrides, **averaging)
