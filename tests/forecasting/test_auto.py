@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from joblib import parallel_config
 
 import airmend
 from airmend import Forecaster
@@ -18,7 +17,7 @@ from airmend.forecasting.auto.perceptron import Perceptron
 from airmend.forecasting.auto.regions import Regions
 from airmend.forecasting.auto.regression import fit_effects
 from airmend.forecasting.auto.sampling import Folds
-from airmend.forecasting.method import Task
+from airmend.forecasting.method import Task, following
 from airmend.models.features import decayed_mean, trailing_mean, trailing_middle
 
 
@@ -61,6 +60,20 @@ def test_two_months_of_history_beat_the_simple_methods_early_and_late():
     assert (errors["auto"] < errors["climatology"]).all()
 
 
+def test_sixty_daily_values_match_persistence_early_and_beat_it_later():
+    errors = []
+    for seed in range(6):
+        data = airmend.generate(stations=2, days=100, step="1D", seed=seed, faults=False)
+        history, origins, auto = Grid.from_table(data), np.arange(59, 92), Auto()
+        auto.fit(history.during(None, 60), Task(("pm25",), 7))
+        truth = following(history["pm25"], origins, 7)
+        forecasts = auto.predict(history, origins, None)[..., 0], history["pm25"][origins, None]
+        errors.append([np.nanmean(np.abs(each - truth), (0, 2)) for each in forecasts])
+    own, persistence = np.mean(errors, axis=0)
+    assert own[:3].sum() < 1.05 * persistence[:3].sum()
+    assert (own[3:] < 0.95 * persistence[3:]).all()
+
+
 def test_drivers_add_up_and_an_episode_is_put_down_to_recent_levels():
     data = airmend.generate(stations=3, days=40, faults=False, gaps=False)
     model = Forecaster("12h", "pm25").fit(data)
@@ -89,7 +102,7 @@ def test_results_do_not_depend_on_the_number_of_threads():
     data = airmend.generate(stations=2, days=20)
     tables = []
     for cores in 1, 3:
-        with parallel_config(n_jobs=cores):
+        with airmend.workers(jobs=cores):
             tables.append(airmend.forecast(data, "12h", ["pm25", "o3"]))
     pd.testing.assert_frame_equal(*tables, check_exact=True)
 
@@ -153,7 +166,7 @@ def test_the_regression_finds_effects_that_change_with_the_lead_despite_outliers
     everything, half = np.ones(8000, bool), np.arange(8000) < 4000
     ones = np.ones(8000, "f4")
     fits = fit_effects(
-        inputs, np.eye(2), lead, target, ones, np.full((2, 2), 1e-6), [everything, half]
+        inputs, np.eye(2)[lead], target, ones, np.full((2, 2), 1e-6), [everything, half]
     )
     np.testing.assert_allclose(fits, [[[2, 0], [0, -1]]] * 2, atol=0.04)
 
@@ -162,7 +175,7 @@ def test_the_perceptron_learns_a_product():
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(4000, 2)).astype("f4")
     target = inputs[:, 0] * inputs[:, 1]
-    options = {"noise": np.zeros(2), "steps": 800, "rng": rng}
+    options = {"noise": (np.ones(4000), np.zeros(2)), "steps": 800, "rng": rng}
     network = Perceptron.fit(inputs, target, np.ones(4000), np.arange(3000), **options)
     assert (
         np.abs(network.predict(inputs[3000:]) - target[3000:]).mean() < 0.3 * np.abs(target).mean()

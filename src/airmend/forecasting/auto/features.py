@@ -17,13 +17,16 @@ from airmend.forecasting.auto import ventilation
 from airmend.forecasting.auto.inputs import (
     AHEAD,
     ASIDE,
+    DAILY,
     ECHO,
     EVENT,
     HINT,
+    OFFSET,
     SETTING,
     STATE,
     TIMING,
     WEATHER,
+    YEARLY,
     Feature,
 )
 from airmend.forecasting.auto.profile import Profile
@@ -44,6 +47,7 @@ SEASON = "season"
 Columns = Iterator[tuple[Feature, np.ndarray]]
 
 POWER = 0.35
+_DAY = DAY.to_timedelta64()
 _PRIOR = {"change": 0.4, "normal": 0.45}  # The weight of the season's hints before any learning.
 
 
@@ -135,12 +139,15 @@ class Record:
         start = {
             "usual level": level,
             CYCLE: self.profile.cycle[self.same_slot(now, cells.lead), station],
+            OWN: scale * self.profile.lasting(now, station, (cells.lead + 1) / self.day),
             SEASON: self.target.fading[cells.lead] * season,
         }
         columns: dict[Feature, np.ndarray] = {}
         columns.update((Feature(name, SEASON, ECHO), hint / scale) for name, hint in hints.items())
         columns.update(self._at_origin(now, station))
-        columns.update(self._timing(now, cells, then, start[CYCLE] / scale, scale))
+        columns.update(self._calendar(now, cells, then, start[CYCLE] / scale))
+        if self.day > 1:
+            columns.update(self._daily(now, cells, then, start[CYCLE] / scale, scale))
         columns.update(self._around(surroundings, cells))
         matrix = np.empty((len(columns), len(now)), np.float32)
         for row, column in zip(matrix, columns.values(), strict=True):
@@ -155,6 +162,8 @@ class Record:
             for name, values in profile.neighbours():
                 kind = STATE if name in ("now", "before") else HINT
                 yield Feature(name, NEIGHBOURS, kind), values[now, region]
+            for name, values in profile.offsets():
+                yield Feature(name, OWN, OFFSET), values[at]
             scatter = self.regions.mean(np.abs(profile.anomaly - profile.regional))
             yield Feature("scatter", NEIGHBOURS, HINT), decayed_mean(scatter, 3)[now, region]
             yield Feature("drift", NEIGHBOURS, HINT), self.regions.mean(profile.drift)[now, region]
@@ -175,9 +184,7 @@ class Record:
         value = profile.level[at] + profile.cycle[at] + profile.anomaly[at] * profile.scale[at]
         yield Feature("value", OWN, SETTING), value
 
-    def _timing(
-        self, now: Ints, cells: Cells, then: np.ndarray, cycle: Floats, scale: Floats
-    ) -> Columns:
+    def _calendar(self, now: Ints, cells: Cells, then: np.ndarray, cycle: Floats) -> Columns:
         yield Feature("lead", OWN, TIMING), np.log1p(cells.lead)
         weekday = calendar.weekday(then)
         resting, rested = weekday == 6, calendar.weekday(self.times[now]) >= 5
@@ -195,21 +202,29 @@ class Record:
         weekly, week = self.profile.weekly(), (self.same_slot(now, cells.lead, 7), cells.station)
         yield Feature("weekly", WEEK, TIMING), self.regions.around(weekly)[week]
         yield Feature("own weekly", WEEK, TIMING), weekly[week]
-        yield from _waves("year", SEASON, SETTING, day_numbers(then) / YEAR)
-        if self.day == 1:
-            return
-        yield Feature("cycle", CYCLE, TIMING), cycle
+        yield from _waves("year", SEASON, YEARLY, day_numbers(then) / YEAR)
         yield Feature("weekend cycle", WEEK, TIMING), cycle * (resting | (weekday == 5))
+
+    def _daily(
+        self, now: Ints, cells: Cells, then: np.ndarray, cycle: Floats, scale: Floats
+    ) -> Columns:
+        yield Feature("cycle", CYCLE, DAILY), cycle
         slot = self.same_slot(now, cells.lead), cells.station
         for name, values in self.profile.cycles.items():
             yield Feature(name, CYCLE, TIMING), fallback(values[slot], 0.0) / scale
-        for name, kind, times, order in (
-            ("day", TIMING, then, 1),
-            ("half day", TIMING, then, 2),
-            ("day now", HINT, self.times[now], 1),
-        ):
-            turns = (times - times.astype("M8[D]")) / DAY.to_timedelta64()
-            yield from _waves(name, CYCLE, kind, order * turns)
+        turns, turns_now = (
+            (each - each.astype("M8[D]")) / _DAY for each in (then, self.times[now])
+        )
+        yield from _waves("day", CYCLE, DAILY, turns)
+        yield from _waves("half day", CYCLE, DAILY, 2 * turns)
+        yield from _waves("day now", CYCLE, HINT, turns_now)
+        # How much of an anomaly lasts depends on the hour at which it is seen, and is asked for.
+        latest = decayed_mean(self.profile.regional, self.day / 12)[now, cells.station]
+        lately = decayed_mean(self.profile.anomaly, 0.75 * self.day)[now, cells.station]
+        yield Feature("lately by cycle", OWN, TIMING), lately * cycle
+        yield from _waves("lately by day", OWN, HINT, turns, lately)
+        yield from _waves("lately by half day", OWN, HINT, 2 * turns, lately)
+        yield from _waves("latest by day now", OWN, HINT, turns_now, latest)
 
     def _around(self, surroundings: Surroundings, cells: Cells) -> Columns:
         at = cells.origin, self.regions.of[cells.station]
@@ -240,7 +255,7 @@ def _autocorrelation(series: Floats, lags: int) -> Floats:
     return np.minimum.accumulate(products / (flat @ flat + 1e-9)).clip(0, 1)
 
 
-def _waves(name: str, driver: str, kind: str, turns: Floats) -> Columns:
+def _waves(name: str, driver: str, kind: str, turns: Floats, size: Floats | float = 1.0) -> Columns:
     angle = (2 * np.pi * (turns % 1)).astype(np.float32)
-    yield Feature(f"{name} sine", driver, kind), np.sin(angle)
-    yield Feature(f"{name} cosine", driver, kind), np.cos(angle)
+    yield Feature(f"{name} sine", driver, kind), size * np.sin(angle)
+    yield Feature(f"{name} cosine", driver, kind), size * np.cos(angle)

@@ -33,7 +33,7 @@ _AHEAD_CELLS = 3_000_000  # Origins times leads times regions.
 _NEAR_DAYS = 14  # The learners' reach; the outlook takes over during its second half.
 _FULL_EFFORT_DAYS = 900  # A third of this with known values, which leave more to learn.
 _OUTLOOKS = 150  # Held-out ones.
-_AT_ONCE = 200_000
+_AT_ONCE = 50_000  # Rows.
 
 
 @dataclass
@@ -134,7 +134,7 @@ class Auto(Stored):
         matrix, untaught = np.split(rows.matrix, [count])
         ensemble = Ensemble.fit(rows.features, matrix, lesson, hours, effort, task.seed)
 
-        added = ensemble.predict(untaught, trial.lead, folds.of(pool[trial.origin]))
+        added = ensemble.predict_held_out(untaught, trial.lead, folds.of(pool[trial.origin]))
         which = np.searchsorted(origins, pool[trial.origin])
         held_out[which, trial.lead, trial.station] = rows.base[count:] + rows.scale[count:] * added
         if task.leads > self.near_:
@@ -159,20 +159,21 @@ class Auto(Stored):
         shape = (len(origins), self.near_, len(history.stations))
         chunks = np.array_split(np.indices(shape).reshape(3, -1), prod(shape) // _AT_ONCE + 1, 1)
         padding = [(0, 0), (0, self.task_.leads - self.near_), (0, 0)]
-        regions, found = self.regions_.extended(history), []
+        regions = self.regions_.extended(history)
         with one_blas_thread():
             surroundings = self._surroundings(history, origins, lambda some: ahead[some])
-            for target, ensemble in zip(self.targets_, self.ensembles_, strict=True):
-                record = Record(target, history, regions, self.task_.country)
-                pieces = [_near(record, ensemble, surroundings, Cells(*c), explain) for c in chunks]
-                joined = {name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]}
-                parts = {
-                    name: np.pad(part.reshape(shape), padding) for name, part in joined.items()
-                }
-                if self.task_.leads > self.near_:
-                    parts = self._with_outlook(parts, record, history, origins)
-                found.append((target, parts))
-        return found
+
+        def forecast(at: int) -> tuple[Target, dict[str, Floats]]:
+            target, ensemble = self.targets_[at], self.ensembles_[at]
+            record = Record(target, history, regions, self.task_.country)
+            pieces = [_near(record, ensemble, surroundings, Cells(*c), explain) for c in chunks]
+            joined = {name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]}
+            parts = {name: np.pad(part.reshape(shape), padding) for name, part in joined.items()}
+            if self.task_.leads > self.near_:
+                parts = self._with_outlook(parts, record, history, origins)
+            return target, parts
+
+        return list(run_tasks(forecast, range(len(self.targets_)), "threads"))
 
     def _with_outlook(
         self, parts: dict[str, Floats], record: Record, history: Grid, origins: Ints
@@ -211,6 +212,6 @@ def _near(
     added = ensemble.predict(rows.matrix, cells.lead) if ensemble else np.nan
     parts = {"total": rows.base + rows.scale * added}
     if explain and ensemble:
-        for name, part in ensemble.explain(rows.matrix, cells.lead).items():
+        for name, part in ensemble.explain(rows.matrix, cells.lead, added).items():
             parts[name] = rows.start.get(name, 0.0) + rows.scale * part
     return parts

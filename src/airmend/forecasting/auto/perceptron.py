@@ -27,22 +27,27 @@ class Perceptron(Dense):
         weight: Floats,
         rows: Ints,
         *,
-        noise: Floats,
+        noise: tuple[Floats, Floats],
         steps: int,
         rng: np.random.Generator,
     ) -> Perceptron:
-        """Train on these `rows`, adding to each input a normal noise with the spread `noise`."""
+        """Train on these `rows`, adding normal noise to the inputs.
+
+        Its spread is the product of `noise`'s factors, one by row and one by column.
+        """
+        by_row, by_column = noise
         adam = AdamW([inputs.shape[1], *_HIDDEN, 1], _DECAY)
         for layer in adam.layers:
             gain = 0.1 if layer is adam.layers[-1] else 0.7
             layer[:-1] = rng.normal(0, gain / np.sqrt(len(layer)), layer[:-1].shape)
         network = cls(adam.layers)
-        jitter = rng.standard_normal((_NOISE_ROWS + _BATCH, len(noise)), np.float32)
-        jitter *= noise
+        jitter = rng.standard_normal((_NOISE_ROWS + _BATCH, len(by_column)), np.float32)
+        jitter *= by_column
         batches = rng.choice(rows, (steps, _BATCH), p=weight[rows] / weight[rows].sum(dtype=float))
         starts = rng.integers(_NOISE_ROWS, size=steps)
         for step, (batch, start) in enumerate(zip(batches, starts, strict=True), 1):
-            signals = network.forward(inputs[batch] + jitter[start : start + _BATCH])
+            blur = by_row[batch, None] * jitter[start : start + _BATCH]
+            signals = network.forward(inputs[batch] + blur)
             push = np.clip(signals[-1] - target[batch, None], -_HUBER, _HUBER)
             network.backward(signals, push, adam.slopes)
             adam.step(_RATE * min(step / _WARM_UP, 1) * (1 - (step - 1) / steps))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from airmend.core.arrays import Floats
+from airmend.core.arrays import Floats, Ints
 from airmend.forecasting.auto.regions import Regions
 from airmend.models.features import (
     by_slot,
@@ -98,6 +98,11 @@ class Profile:
         drift, skew = (short_level - long_level) / scale, (mean - level) / scale
         return cls(day, regions, level, drift, skew, cycle, cycles, scale, anomaly, regional, age)
 
+    def lasting(self, now: Ints, station: Ints, days: Floats) -> Floats:
+        """How much anomaly to expect so many `days` on, before anything is learned."""
+        lately = decayed_mean(self.anomaly, 3 * self.day)[now, station]
+        return 0.7 * 0.5**days * self.anomaly[now, station] + 0.3 * 0.5 ** (days / 10) * lately
+
     def own(self) -> Iterator[tuple[str, Floats]]:
         """The station's anomaly, as it is now and remembered over several spans."""
         yield from self._memories(self.anomaly)
@@ -109,6 +114,21 @@ class Profile:
         """The same for the regions, shaped (time, region)."""
         one_each = np.unique(self.regions.of, return_index=True)[1]
         return self._memories(self.regional[:, one_each])
+
+    def offsets(self) -> Iterator[tuple[str, Floats]]:
+        """How far the station has lately stood from its usual place in its region, in scales.
+
+        These are medians, so they follow a shift of level and ignore a spike.
+        """
+        height = self.level + self.anomaly * self.scale
+        apart = height - self.regions.around(height)
+        usual = self.level - self.regions.around(self.level)
+        part = max(self.day // 4, 1)
+        means = trailing_mean(apart, part)
+        yield "offset", (trailing_middle(apart, max(part, 2)) - usual) / self.scale
+        for count in 4, 12, 36:
+            middle = by_slot(trailing_middle, means, part, count)
+            yield f"offset {count}", (middle - usual) / self.scale
 
     def weekly(self) -> Floats:
         """The usual anomaly at this time of the week."""

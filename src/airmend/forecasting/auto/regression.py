@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from airmend.core.arrays import Floats, Ints, Mask
+from airmend.core.arrays import Floats, Mask
 
 _ROUNDS = 5
 _HUBER = 0.35  # In mean absolute errors of the lead.
@@ -16,8 +16,7 @@ _DAMPING = 0.8
 
 def fit_effects(
     inputs: Floats,
-    bands: Floats,
-    lead: Ints,
+    shares: Floats,
     target: Floats,
     weight: Floats,
     penalty: Floats,
@@ -25,29 +24,22 @@ def fit_effects(
 ) -> list[Floats]:
     """Fit once on each subset of the rows; the effects are shaped (input, band).
 
-    `bands` is shaped (lead, band). `penalty` is shaped like the effects, and is relative to the
-    band's mean squared error.
+    `shares` are the rows' weights on the bands of leads. `penalty` is shaped like the effects,
+    and is relative to the band's mean squared error.
     """
-    shares = bands[lead].astype(np.float32)
-    ridge = (penalty * (shares.mean(axis=0) + 1e-6)).ravel()
-    # Rows that belong to the same subsets have their products summed only once.
-    kinds, kind = np.unique(np.packbits(subsets, axis=0)[0], return_inverse=True)
-    products = np.zeros((len(subsets), penalty.size, penalty.size))
-    for number in range(len(kinds)):
-        rows = np.flatnonzero(kind == number)
-        rooted = shares[rows] * np.sqrt(weight[rows, None])
-        design = (inputs[rows, :, None] * rooted[:, None, :]).reshape(len(rows), -1)
-        products[[subset[rows[0]] for subset in subsets]] += design.T @ design
+    from scipy.linalg import cho_factor, cho_solve
 
+    ridge = (penalty * (shares.mean(axis=0) + 1e-6)).ravel()
+    products = _products(inputs, shares, weight, subsets)
     fits = []
     for product, subset in zip(products, subsets, strict=True):
         total = float(weight[subset].sum()) + 1e-9
-        inverse = np.linalg.inv(product / total + np.diag(ridge))
+        factor = cho_factor(product / total + np.diag(ridge), check_finite=False)
         share = shares * (subset * weight / total)[:, None]
         effects, pull, stride = np.zeros(penalty.shape, np.float32), target, 1.0
         for _ in range(_ROUNDS):
             slope = (inputs.T @ (share * pull[:, None])).ravel() - ridge * effects.ravel()
-            effects += stride * (inverse @ slope).reshape(effects.shape)
+            effects += stride * cho_solve(factor, slope, check_finite=False).reshape(effects.shape)
             error = target - apply_effects(effects, inputs, shares)
             limit = _HUBER * shares @ (np.abs(error) @ share / (share.sum(axis=0) + 1e-9))
             pull, stride = _GAIN * np.clip(error, -limit, limit), _DAMPING
@@ -58,3 +50,24 @@ def fit_effects(
 def apply_effects(effects: Floats, inputs: Floats, shares: Floats) -> Floats:
     """The prediction for rows whose weights on the bands are `shares`."""
     return np.einsum("rb,rb->r", inputs @ effects, shares)
+
+
+def _products(inputs: Floats, shares: Floats, weight: Floats, subsets: Sequence[Mask]) -> Floats:
+    """Each subset's weighted sums of products, between all pairs of (input, band).
+
+    A row lies in two neighbouring bands at most. Rows that share those, and their subsets, are
+    multiplied together and only once.
+    """
+    shape = inputs.shape[1], shares.shape[1]
+    products = np.zeros((len(subsets), *shape, *shape))
+    first = (shares > 0).argmax(axis=1)
+    group = 256 * first + np.packbits(subsets, axis=0)[0]
+    for each in np.unique(group):
+        rows = np.flatnonzero(group == each)
+        bands = slice(first[rows[0]], first[rows[0]] + 2)
+        rooted = shares[rows, bands] * np.sqrt(weight[rows, None])
+        design = (rooted[:, :, None] * inputs[rows, None, :]).reshape(len(rows), -1)
+        sums = (design.T @ design).reshape(2 * (rooted.shape[1], shape[0]))
+        holding = [subset[rows[0]] for subset in subsets]
+        products[holding, :, bands, :, bands] += sums.transpose(1, 0, 3, 2)
+    return products.reshape(len(subsets), np.prod(shape), -1)

@@ -18,6 +18,7 @@ _BLOCKS = 12  # At least this many, where the horizon leaves room.
 _LONGEST_BLOCK_DAYS = 23  # So that a season falls in different folds in different years.
 _LONGEST_SILENCE_DAYS = 14
 _LEAST_ROWS = 4
+_EARLINESS = 0.7  # A lead is drawn in inverse proportion to this power of its number.
 
 
 class Lesson(NamedTuple):
@@ -76,7 +77,10 @@ def training_cells(
     pool = surroundings.origins
     pairs = np.argwhere(record.profile.age[pool] < _LONGEST_SILENCE_DAYS * record.day)
     total = len(pairs) * leads
-    pair, lead = np.divmod(rng.choice(total, min(3 * count, total), replace=False), leads)
+    pair, lead = np.divmod(rng.choice(total, min(12 * count, total), replace=False), leads)
+    # The first leads differ most from one another, so they are drawn more often.
+    order = np.argsort(rng.exponential(size=len(lead)) * (lead + 2.0) ** _EARLINESS)[: 3 * count]
+    pair, lead = pair[order], lead[order]
     origin, station = pairs[pair].T
     outcome = pool[origin] + lead + 1
     usable = outcome < len(record.roots)
