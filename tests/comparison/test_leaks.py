@@ -1,4 +1,4 @@
-"""No method's predictions depend on what it is scored on. Pretrained models are left out."""
+"""No method's predictions depend on what it is scored on. Pretrained ones have their own test."""
 
 import numpy as np
 import pandas as pd

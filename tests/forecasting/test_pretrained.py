@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import airmend
+from airmend.comparison import Entrant
 from airmend.core.errors import InputError
 from airmend.core.grid import Grid
 from airmend.forecasting.best import blend, learn_shares
@@ -106,21 +107,38 @@ def test_what_chronos_cannot_do_is_refused(data, tmp_path):
         METHODS.create("chronos", {"context": "60"})
 
 
+@needs_extra
+@pytest.mark.parametrize("method", ["chronos", "best"])
+def test_altering_the_data_after_an_origin_changes_no_forecast_from_it(method, tiny, data):
+    entrant = Entrant(method, method, {"model": tiny, "origins": 10})
+    origin, altered = pd.Timestamp("2023-09-15 23:00"), data.copy()
+    altered.loc[data["time"] > origin, ["pm25", "no2", "ws"]] *= 1.7
+    before, after = (
+        airmend.compare_forecast(table, [entrant], "6h", split="2023-09-14", every="2D").predictions
+        for table in (data, altered)
+    )
+    assert before["origin"].max() == origin
+    assert (before["observed"] != after["observed"]).any()
+    outputs = ["predicted", "lo", "hi"]
+    assert before[outputs].notna().all(axis=None)
+    pd.testing.assert_frame_equal(before[outputs], after[outputs], check_exact=True)
+
+
 def test_shares_are_those_that_theory_gives_for_independent_errors():
     own, pretrained = np.random.default_rng(0).standard_normal((2, 3000, 1, 2, 2))
-    shares = learn_shares(own, pretrained * [2, 1 / 3], np.zeros_like(own))
+    shares = learn_shares(own, pretrained * [2, 1 / 3], np.zeros_like(own), (0.5, 0.5))
     np.testing.assert_allclose(shares, [[1 / (1 + 4), 1 / (1 + 1 / 9)]], atol=0.03)
 
 
 def test_shares_follow_the_better_member_from_lead_to_lead():
     own, pretrained = np.random.default_rng(0).standard_normal((2, 500, 12, 1, 1))
     worsening = np.geomspace(0.2, 5, 12)[:, None, None]
-    shares = learn_shares(own, pretrained * worsening, np.zeros_like(own))[:, 0]
+    shares = learn_shares(own, pretrained * worsening, np.zeros_like(own), (0.5, 0.5))[:, 0]
     assert shares[0] > 0.8 > 0.2 > shares[-1]
 
 
 def test_without_evidence_the_share_is_fixed_and_a_missing_member_leaves_the_other():
     own = np.array([10.0, 10.0, np.nan]).reshape(1, 1, 3, 1)
     pretrained = np.array([20.0, np.nan, 20.0]).reshape(own.shape)
-    shares = learn_shares(own, pretrained, np.full_like(own, np.nan))
+    shares = learn_shares(own, pretrained, np.full_like(own, np.nan), (0.3, 0.1))
     assert blend(own, pretrained, shares).ravel().tolist() == [13, 10, 20]

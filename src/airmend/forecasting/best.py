@@ -14,7 +14,10 @@ from airmend.forecasting.methods import METHODS
 from airmend.models.features import fallback
 
 _TRIED = np.linspace(0, 1, 11)
-_PRIOR_SHARE, _PRIOR_ORIGINS = 0.3, 100  # A share learnt from a few dozen origins is mostly noise.
+# Chronos-2's share at the first lead and the last, before any evidence. It is at its best in the
+# first hours, and makes less of known values than `auto` does.
+_PRIOR, _PRIOR_IF_KNOWN = (0.5, 0.3), (0.4, 0.1)
+_PRIOR_SPREAD = 0.15
 
 
 @dataclass
@@ -39,11 +42,12 @@ class Best(Chronos):
         own = _as_prediction(auto.fit_held_out(history, task, origins))
         pretrained = self._sampled(history, origins).median
         truth = following(history.select(task.targets).values, origins, task.leads)
-        self.shares_ = learn_shares(own.median, pretrained, truth)
+        prior = _PRIOR_IF_KNOWN if task.known else _PRIOR
+        self.shares_ = learn_shares(own.median, pretrained, truth, prior)
         blended = np.empty_like(truth)
         halves = np.array_split(np.arange(len(origins)), 2)
         for half, other in halves, halves[::-1]:
-            shares = learn_shares(own.median[other], pretrained[other], truth[other])
+            shares = learn_shares(own.median[other], pretrained[other], truth[other], prior)
             blended[half] = blend(own.median[half], pretrained[half], shares)
         # `auto` is tested at a sample of cells; Chronos-2 alone is no stand-in for the blend there.
         untested = np.isnan(own.median)
@@ -61,25 +65,28 @@ def blend(own: Floats, pretrained: Floats, shares: Floats) -> Floats:
     return fallback(own + shares[:, None] * (pretrained - own), own, pretrained)
 
 
-def learn_shares(own: Floats, pretrained: Floats, truth: Floats) -> Floats:
-    """The share of `pretrained` that minimises the absolute error, shaped (lead, target).
+def learn_shares(
+    own: Floats, pretrained: Floats, truth: Floats, prior: tuple[float, float]
+) -> Floats:
+    """The most probable share of `pretrained`, shaped (lead, target).
 
     Shares run evenly in the logarithm of the lead, from one value at the first to another at the
-    last. They are pulled towards a fixed share when there are few origins to learn from.
+    last. Each origin counts as one Laplace error, so a few dozen move them little from `prior`.
     """
     _, leads, _, targets = truth.shape
     along = np.log(np.arange(1, leads + 1)) / np.log(max(leads, 2))
-    curves = np.array([first + (last - first) * along for first, last in product(_TRIED, repeat=2)])
-    shares = np.full((leads, targets), _PRIOR_SHARE)
+    ends = np.array([prior, *product(_TRIED, repeat=2)])
+    curves = ends @ np.stack([1 - along, along])
+    surprise = ((curves - curves[0]) ** 2).mean(axis=1) / (2 * _PRIOR_SPREAD**2)
+    shares = np.empty((leads, targets))
     for target in range(targets):
         miss, pull = (truth - own)[..., target], (pretrained - own)[..., target]
         scored = np.isfinite(miss + pull)
         origin, lead, _ = np.nonzero(scored)
         miss, pull = miss[scored], pull[scored]
-        errors = [np.abs(miss - curve[lead] * pull).sum() for curve in curves]
-        evidence = len(np.unique(origin))
-        trust = evidence / (evidence + _PRIOR_ORIGINS)
-        shares[:, target] += trust * (curves[np.argmin(errors)] - _PRIOR_SHARE)
+        errors = np.array([np.abs(miss - curve[lead] * pull).sum() for curve in curves])
+        misfit = len(np.unique(origin)) * np.log(errors + 1e-9)
+        shares[:, target] = curves[np.argmin(misfit + surprise)]
     return shares
 
 
