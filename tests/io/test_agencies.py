@@ -89,6 +89,14 @@ def test_cpcb_stations_side_by_side_merge_with_raw_files(save, read):
     assert table["pres"][2:] == near(999.9, 990)
 
 
+def test_cpcb_rows_after_the_last_reading_are_left_out(save, read, notes):
+    values = ["None", 5, "None", 0, "None", "None"]
+    rows = [[f"13-01-2024 0{hour}:00", "", value] for hour, value in enumerate(values)]
+    table = read(save([["From Date", "To Date", "PM2.5"], *rows], "export.xlsx"))
+    assert table["pm25"] == [None, 5, None, 0]
+    assert "empty rows after the last reading left out" in notes[0]
+
+
 def test_dates_that_a_spreadsheet_half_swapped_are_put_back(save, read, notes):
     dates = [datetime(2024, 11, 1), datetime(2024, 12, 1), "13-01-2024 00:00", "14-01-2024 00:00"]
     rows = [["From Date", "To Date", "PM2.5"], *([date, "", 5] for date in dates)]

@@ -71,11 +71,22 @@ def _table(block: Block, stamps: Stamps, format: Format, options: Options) -> pd
         table = _pivoted(table, stacked, format, options)
     rule = options.prefer or (None if is_own(format) else "mean")
     table = settle(table, stacked.at, rule, block.account.counts)
+    if format.padded:
+        table = _without_padding(table, block)
     if len(table) and _is_period_ending(block, stamps, format, options):
         table = from_ends(table, block.account, days_too=bool(options.label) or stamps.hour_24)
     if len(table) and format.rain_before and "rain" in table and not options.label:
         table = with_rain_moved(table, block.account)
     return _with_places(table, block).assign(station=_as_text(table["station"]))
+
+
+def _without_padding(table: pd.DataFrame, block: Block) -> pd.DataFrame:
+    """Leave out the rows after the last value, or a forecast would start after them."""
+    held = table.drop(columns=["time", "station", UTC_OFFSET], errors="ignore").notna().any(axis=1)
+    padding = table["time"] > table["time"][held].max()
+    if padding.any():
+        block.account.facts.append("empty rows after the last reading left out")
+    return table[~padding].reset_index(drop=True)
 
 
 def _is_period_ending(block: Block, stamps: Stamps, format: Format, options: Options) -> bool:

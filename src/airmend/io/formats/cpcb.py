@@ -54,6 +54,7 @@ WORKBOOK = Format(
     utc_offset=5.5,
     country="india",
     carries=True,
+    padded=True,
     prepare=_name_stations,
 )
 RAW = Format(
@@ -65,6 +66,7 @@ RAW = Format(
     utc_offset=5.5,
     country="india",
     carries=True,
+    padded=True,
     prepare=_station_in_name,
 )
 CITY_TABLE = Format(

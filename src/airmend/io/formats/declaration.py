@@ -28,6 +28,7 @@ class Format:
         model: Whether the values are a model's output.
         file_per_monitor: Whether repeats between files are separate monitors, to be averaged.
         named_by_file: Whether the file's name is the station's, even if it is read alone.
+        padded: Whether empty rows run on to the end of the period asked for, even into the future.
         prepare: Adjusts a block once its columns have their roles.
     """
 
@@ -47,6 +48,7 @@ class Format:
     model: bool = False
     file_per_monitor: bool = False
     named_by_file: bool = False
+    padded: bool = False
     prepare: Callable[[Block], None] | None = None
 
 
