@@ -188,3 +188,23 @@ def test_a_history_of_a_few_hours_gives_no_narrower_intervals(data):
         brief, full = model.predict(data.groupby("station").tail(12)), model.predict(data)
     assert " ".join(notes).count("With only 12h of history") == 1
     assert (brief["pm25_hi"] - brief["pm25_lo"]).mean() > (full["pm25_hi"] - full["pm25_lo"]).mean()
+
+
+def test_empty_rows_at_the_end_move_the_origin_and_are_pointed_out(data, caplog):
+    last = data["time"].max()
+    padded = data.assign(pm25=data["pm25"].where(data["time"] <= last - pd.Timedelta("9h")))
+    table = airmend.forecast(padded, "3h", "pm25", "persistence")
+    assert (table["origin"] == last).all()
+    assert f"The last reading is at {last - pd.Timedelta('9h')}" in caplog.text
+
+
+def test_options_given_as_generators_are_kept(data):
+    options = {"variables": iter(["pm25"]), "quantiles": (each for each in [25])}
+    model = Forecaster("3h", method="persistence", **options).fit(data)
+    assert "pm25_q25" in model.predict(data)
+
+
+def test_overrides_without_checks_are_refused(data):
+    overrides = pd.DataFrame({"variable": ["pm25"], "action": ["keep"]})
+    with pytest.raises(InputError, match="which --no-check skips"):
+        airmend.forecast(data, "3h", "pm25", "persistence", check=False, overrides=overrides)

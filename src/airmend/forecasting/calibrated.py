@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ SILENCE = 2 * DAY  # A series without a reading for longer than this is silent.
 _BRIEF = 7 * DAY
 _ORIGINS = 400
 _LEAST_ORIGINS = 30
-_MOST_CELLS = 4_000_000
+_MOST_CELLS, _LINKED_CELLS = 4_000_000, 200_000
 _HELD_OUT_SHARE = 0.25
 
 
@@ -69,7 +69,8 @@ class Calibrated(Stored):
                 fitted = Intervals.fit(root, forecasts, truth[..., at], task.seed)
             intervals.append(fitted)
             if fitted:
-                scores[..., at] = fitted.around(forecasts).score_of(truth[..., at])
+                distribution = fitted.around(_thinned(forecasts, task.seed))
+                scores[..., at] = distribution.score_of(truth[..., at])
         last = last_reading(values)[0][origins, None]
         return cls(
             method,
@@ -163,6 +164,15 @@ def _forecasts(
         root.bounded(prediction.median[..., at].astype(float)),
         None if prediction.spread is None else prediction.spread[..., at],
     )
+
+
+def _thinned(forecasts: Forecasts, seed: int) -> Forecasts:
+    """The forecasts at a few stations from each origin: enough to show how errors go together."""
+    origins, leads, stations = forecasts.median.shape
+    turn = np.random.default_rng(seed).random((origins, stations))
+    turn[np.isnan(forecasts.median).all(axis=1)] = np.inf
+    kept = turn.argsort(axis=1).argsort(axis=1) < max(_LINKED_CELLS // (origins * leads), 2)
+    return replace(forecasts, median=np.where(kept[:, None], forecasts.median, np.nan))
 
 
 def _errors(task: Task, truth: Floats, median: Floats, last: Floats) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from airmend import io
+from airmend import io, quality
 from airmend.core.errors import InputError, choose
 from airmend.core.files import PathLike
 from airmend.core.grid import Grid
@@ -31,7 +31,7 @@ from airmend.forecasting.methods import METHODS
 from airmend.forecasting.periods import choose_period, forecast_days, period_table
 from airmend.forecasting.trained import Trained
 from airmend.models import saving
-from airmend.models.columns import choose_variables, parse_quantiles
+from airmend.models.columns import choose_variables, keep_iterators, parse_quantiles
 from airmend.models.fresh import fresh_table
 from airmend.standards.scales import load_scale
 
@@ -82,7 +82,7 @@ class Forecaster(BaseEstimator, saving.Stored):
         inputs: Names | None = None,
         settings: Mapping[str, Any] | None = None,
         check: bool = True,
-        overrides: Any = None,
+        overrides: quality.Overrides | None = None,
         seed: int = 0,
         step: Duration | None = None,
         country: str | None = None,
@@ -184,6 +184,7 @@ class Forecaster(BaseEstimator, saving.Stored):
     def _fit(
         self, data: io.Source, source: io.Source | None, daily: bool = False
     ) -> tuple[Grid, Future | None]:
+        keep_iterators(self)
         method = METHODS.create(self.method, self.settings)
         if isinstance(method, type) or not (hasattr(method, "fit") and hasattr(method, "predict")):
             raise InputError("method must be a name, or an object with fit and predict methods.")
@@ -242,6 +243,7 @@ class Forecaster(BaseEstimator, saving.Stored):
         return self.trained_.issue(history, future, self.variables_, wanted, self.seed)
 
     def _wanted(self, variables: Iterable[str]) -> Wanted:
+        keep_iterators(self)
         above = plan.parse_above(self.above)
         for name in above:
             choose("variable for a threshold", name, variables)

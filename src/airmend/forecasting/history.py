@@ -1,7 +1,6 @@
 """From the user's data to the checked grid that a method sees."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
@@ -19,9 +18,10 @@ def checked_grid(
     step: pd.Timedelta,
     variables: Sequence[str],
     check: bool,
-    overrides: Any,
+    overrides: quality.Overrides | None,
 ) -> Grid:
     """Lay out a regular table, without the readings that one-sided checks set aside."""
+    quality.require_checks(check, overrides)
     grid = Grid.from_table(table, variables, step)
     unusable = is_overflow(grid.values)
     if check:

@@ -8,11 +8,13 @@ from airmend.core.arrays import Mask
 from airmend.core.errors import listed
 from airmend.core.grid import Grid
 from airmend.core.messages import note, warn
-from airmend.core.options import format_duration
+from airmend.core.options import HOUR, format_duration
 from airmend.forecasting.calibrated import SILENCE
 from airmend.models.columns import name_series
+from airmend.models.features import any_present
 
 _FEW_READINGS = 10
+_USUAL_DELAY = 6 * HOUR
 
 
 def note_series(history: Grid, targets: Sequence[str], wanted: Mask, given: Mask, new: int) -> None:
@@ -21,6 +23,12 @@ def note_series(history: Grid, targets: Sequence[str], wanted: Mask, given: Mask
     The masks are shaped (station, target). The last `new` stations were not in the training data.
     """
     values = history.select(targets).values
+    reported = history.times[any_present(values, axis=(1, 2))]
+    if len(reported) and history.times[-1] - reported[-1] > max(_USUAL_DELAY, history.step):
+        warn(
+            f"The last reading is at {reported[-1]}, but the forecast starts after the last row, "
+            f"at {history.times[-1]}. To start after that reading, pass its time as --end."
+        )
     count = np.isfinite(values).sum(axis=0)
     silent = np.isnan(values[-history.steps_in(SILENCE) - 1 :]).all(axis=0)
     stranger = (np.arange(len(count)) >= len(count) - new)[:, None]

@@ -34,7 +34,7 @@ def choose_period(by: str | None, scale: object) -> str | None:
 def period_table(issued: Issued, by: str, scale: PathLike | Scale | None = None) -> pd.DataFrame:
     """The distribution of each period's mean, with one row per station and period.
 
-    Given an AQI `scale`, days also get the columns of `standards.outlook.daily_outlook`.
+    Given an AQI `scale`, days first get the columns of `standards.outlook.daily_outlook`.
     """
     days, paths = daily_paths(issued)
     labels = {"day": days, "month": days.to_period("M").start_time, "horizon": days[:1]}[by]
@@ -68,7 +68,8 @@ def period_table(issued: Issued, by: str, scale: PathLike | Scale | None = None)
     )
     table = table.drop(columns="days") if by == "day" else table
     if scale is not None:
-        table = table.merge(daily_categories(issued, scale), how="left", on=["time", "station"])
+        keys, categories = ["time", "station", "origin"], daily_categories(issued, scale)
+        table = table[keys].merge(categories, how="left", on=keys[:2]).merge(table, on=keys)
     return table.sort_values(["station", "time"], ignore_index=True)
 
 
