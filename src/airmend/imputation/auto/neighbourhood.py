@@ -104,10 +104,7 @@ class Neighbourhood(Stored):
         waiting = dict(self.relatives)
         for smoother in self.narrow:
             values = smoother.panel.standardise(grid, weather)
-            narrow = _adopt(smoother.panel, grid, panel, broad)
-            # A second round is cheap among few stations, and gains most there.
-            for _ in range(1 if len(grid.stations) > 2 else 2):
-                narrow = smoother.complete(values, narrow, rng)
+            narrow = smoother.complete(values, _adopt(smoother.panel, grid, panel, broad), rng)
             for target in [name for name in smoother.panel.scales if name in waiting]:
                 closest = [name for name in waiting.pop(target)[:1] if name in panel.scales]
                 spread = panel.pick(grid, broad.spread * panel.width, target)

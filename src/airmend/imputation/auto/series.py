@@ -37,8 +37,8 @@ def _running_sum(values: Floats, half_life: float, period: int) -> Floats:
     """Sum within blocks of steps by one matrix product, then add what lies beyond each block."""
 
     def weight(distance: np.ndarray | int) -> Floats:
-        halvings = np.abs(distance) / half_life
-        return (0.5**halvings * (halvings < 50)).astype(values.dtype)  # Tiny numbers are slow.
+        halvings = np.abs(distance) / half_life  # Weights end at 50, as tiny numbers are slow.
+        return (np.exp2(-halvings.clip(0, 50)) * (halvings < 50)).astype(values.dtype)
 
     steps, width = values.shape
     size = min(_BLOCK, steps // period + 2)
