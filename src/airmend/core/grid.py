@@ -126,8 +126,8 @@ class Grid:
         """These variables and stations, in this order; those that the grid lacks are empty."""
         variables = self.variables if variables is None else tuple(variables)
         stations = self.stations if stations is None else tuple(stations)
-        at_station = pd.Index(self.stations).get_indexer(stations)
-        at_variable = pd.Index(self.variables).get_indexer(variables)
+        at_station = _positions(stations, self.stations)
+        at_variable = _positions(variables, self.variables)
         return replace(
             self,
             stations=stations,
@@ -136,6 +136,12 @@ class Grid:
             places=_take(self.places, at_station, axis=0),
             utc_offsets=_take(self.utc_offsets, at_station, axis=0),
         )
+
+
+def _positions(names: Sequence[str], among: Sequence[str]) -> Ints:
+    """-1 for a name that is not there."""
+    position = {name: at for at, name in enumerate(among)}
+    return np.array([position.get(name, -1) for name in names], int)
 
 
 def _take(array: Floats, positions: Ints, axis: int) -> Floats:

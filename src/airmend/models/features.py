@@ -43,12 +43,14 @@ def decayed_mean(values: Floats, half_life: float) -> Floats:
     for start in range(0, len(values), stretch):
         part = values[start : start + stretch]
         present = ~np.isnan(part)
-        counts = present * weights[: len(part)]
-        totals = np.where(present, part, 0) * counts
+        if present.all():  # Then all columns share their weights, which halves the work.
+            totals, counts = part * weights[: len(part)], weights[: len(part)]
+        else:
+            counts = present * weights[: len(part)]
+            totals = np.where(present, part, 0) * counts
         totals[0] += mean * carried
-        counts[0] += carried
         np.cumsum(totals, axis=0, out=totals)
-        np.cumsum(counts, axis=0, out=counts)
+        counts = np.cumsum(counts, axis=0) + carried
         with np.errstate(invalid="ignore"):
             means[start : start + stretch] = np.divide(totals, counts, out=totals)
         seen = counts[-1] > 0

@@ -26,6 +26,7 @@ _TRUST_DAYS = 15  # The weight of that.
 _MOST_TRUST = 1.2
 _SEASONED_DAYS = 700  # From when the correctors count fully; a third of it with known values.
 _ROUNDS, _STEPS = 65, 800
+_TREE_ROWS = 30_000  # Without known values, more rows teach the trees nothing more.
 _TREES: dict[str, Any] = {
     "objective": "huber",
     "alpha": 0.7,
@@ -81,14 +82,15 @@ class Ensemble(Stored):
         def train(fold: int) -> tuple[Trees, Perceptron, Floats]:
             rows = np.flatnonzero(lesson.allowed[fold])
             wide = prepare.widened(inputs, lead, linear[fold])
+            some = rows[:: 1 if informed else len(rows) // _TREE_ROWS + 1]
             trees = Trees.fit(
-                wide[rows, : len(features) + 1],
-                left[fold, rows],
-                weight=weight[rows] / weight[rows].mean(),
+                wide[some, : len(features) + 1],
+                left[fold, some],
+                weight=weight[some] / weight[some].mean(),
                 rounds=max(round(_ROUNDS * effort * (1.5 if informed else 1)), 1),
                 seed=seed + fold,
                 learning_rate=0.14 if informed else 0.09,
-                min_data_in_leaf=max(len(rows) // 100, 15),
+                min_data_in_leaf=max(len(some) // 100, 15),
                 **_TREES,
             )
             network = Perceptron.fit(

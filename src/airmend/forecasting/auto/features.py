@@ -162,8 +162,8 @@ class Record:
             for name, values in profile.neighbours():
                 kind = STATE if name in ("now", "before") else HINT
                 yield Feature(name, NEIGHBOURS, kind), values[now, region]
-            for name, values in profile.offsets():
-                yield Feature(name, OWN, OFFSET), values[at]
+            for name, values in profile.offsets(now, station):
+                yield Feature(name, OWN, OFFSET), values
             scatter = self.regions.mean(np.abs(profile.anomaly - profile.regional))
             yield Feature("scatter", NEIGHBOURS, HINT), decayed_mean(scatter, 3)[now, region]
             yield Feature("drift", NEIGHBOURS, HINT), self.regions.mean(profile.drift)[now, region]

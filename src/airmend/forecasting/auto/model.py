@@ -209,9 +209,11 @@ def _near(
     explain: bool,
 ) -> dict[str, Floats]:
     rows = record.rows(surroundings, cells)
-    added = ensemble.predict(rows.matrix, cells.lead) if ensemble else np.nan
+    if ensemble is None:
+        return {"total": np.full_like(rows.scale, np.nan)}
+    added = ensemble.predict(rows.matrix, cells.lead)
     parts = {"total": rows.base + rows.scale * added}
-    if explain and ensemble:
+    if explain:
         for name, part in ensemble.explain(rows.matrix, cells.lead, added).items():
             parts[name] = rows.start.get(name, 0.0) + rows.scale * part
     return parts

@@ -27,6 +27,7 @@ WINDOWS = (14, 42)  # Days.
 _LARGEST_ANOMALY = 8.0
 _HOURLY_MEMORIES = (0.7, 2, 6, 18, 54, 160)  # Half-lives in hours.
 _DAILY_MEMORIES = (0.5, 1.5, 4, 10)  # In steps.
+_OFFSET_PARTS = (4, 12, 36)  # Spans in quarters of a day, or in steps if those are longer.
 
 
 @dataclass(frozen=True)
@@ -115,20 +116,21 @@ class Profile:
         one_each = np.unique(self.regions.of, return_index=True)[1]
         return self._memories(self.regional[:, one_each])
 
-    def offsets(self) -> Iterator[tuple[str, Floats]]:
-        """How far the station has lately stood from its usual place in its region, in scales.
+    def offsets(self, now: Ints, station: Ints) -> Iterator[tuple[str, Floats]]:
+        """How far stations have lately stood from their usual place in the region, in scales.
 
         These are medians, so they follow a shift of level and ignore a spike.
         """
-        height = self.level + self.anomaly * self.scale
-        apart = height - self.regions.around(height)
-        usual = self.level - self.regions.around(self.level)
         part = max(self.day // 4, 1)
+        first = max(now.min() - (_OFFSET_PARTS[-1] + 1) * part, 0)
+        level, at = self.level[first:], (now - first, station)
+        height = level + self.anomaly[first:] * self.scale[first:]
+        apart, usual = (each - self.regions.around(each) for each in (height, level))
         means = trailing_mean(apart, part)
-        yield "offset", (trailing_middle(apart, max(part, 2)) - usual) / self.scale
-        for count in 4, 12, 36:
-            middle = by_slot(trailing_middle, means, part, count)
-            yield f"offset {count}", (middle - usual) / self.scale
+        middles = {1: trailing_middle(apart, max(part, 2))}
+        middles |= {count: by_slot(trailing_middle, means, part, count) for count in _OFFSET_PARTS}
+        for count, middle in middles.items():
+            yield f"offset {count}", (middle[at] - usual[at]) / self.scale[now, station]
 
     def weekly(self) -> Floats:
         """The usual anomaly at this time of the week."""

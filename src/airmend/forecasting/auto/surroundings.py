@@ -80,16 +80,20 @@ class Surroundings:
         leads: int,
     ) -> None:
         self.origins, self.day, self.variation = origins, history.steps_in(DAY), variation
-        self.channels: dict[str, Channel] = {}
-        centres = {}
+        centres, pasts = {}, {}
         for name, values in _quantities(history.values, history.variables):
             if name in variation:
                 centre = decayed_mean(values, _CENTRE_DAYS * self.day)
-                past = regions.mean(((values - centre) / variation[name][1]).clip(*_LIMITS))
+                pasts[name] = regions.mean(((values - centre) / variation[name][1]).clip(*_LIMITS))
                 centres[name] = centre[origins]
-                normal = regions.mean(centres[name])
-                memories = self._memories(past, brief=name in POLLUTANTS)
-                self.channels[name] = Channel(_driver(name), memories, normal, past, None)
+        memories = self._memories(
+            {name: pasts[name] for name in pasts if name in POLLUTANTS}, brief=True
+        )
+        memories |= self._memories({name: pasts[name] for name in pasts if name not in memories})
+        self.channels = {
+            name: Channel(_driver(name), memories[name], regions.mean(centres[name]), past, None)
+            for name, past in pasts.items()
+        }
 
         pieces: dict[str, list[Floats]] = {}
         size = max(_CHUNK_CELLS // (leads * len(history.stations) * max(len(known), 1)), 1)
@@ -137,7 +141,13 @@ class Surroundings:
         later = (lag <= 0) * 0.5 ** (abs(lag) / max(self.day / 4, 1))
         yield "after", _mixed(ahead, later / later.sum(axis=0))
 
-    def _memories(self, past: Floats, brief: bool) -> dict[str, Floats]:
+    def _memories(
+        self, pasts: dict[str, Floats], brief: bool = False
+    ) -> dict[str, dict[str, Floats]]:
+        """Each channel's running means at the origins, without its daily cycle."""
+        if not pasts:
+            return {}
+        past = np.stack(list(pasts.values()), axis=2)
         if self.day > 1:
             within = past - trailing_mean(past, self.day)
             past = past - fallback(by_slot(decayed_mean, within, self.day, 10), 0.0)
@@ -150,7 +160,10 @@ class Surroundings:
         means = [decayed_mean(past, span)[self.origins] for span in spans]
         if not brief:  # Tendencies, which the learners would not find among near-equal means.
             means = [quick - slow for quick, slow in pairwise([*means, 0 * means[0]])]
-        return {f"over {span:g}": mean for span, mean in zip(spans, means, strict=True)}
+        return {
+            name: {f"over {span:g}": mean[..., at] for span, mean in zip(spans, means, strict=True)}
+            for at, name in enumerate(pasts)
+        }
 
 
 def _mixed(ahead: Floats, weights: Floats) -> Floats:
