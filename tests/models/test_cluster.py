@@ -39,7 +39,7 @@ class LocalCluster(ExitStack):
             time.sleep(0.1)
         self.address = json.loads(file.read_text())["address"]
         self.client = distributed.Client(self.address, set_as_default=False, timeout=PATIENCE)
-        self.callback(self.client.close, timeout=1)
+        self.callback(self.client.close)
 
     def start(self, kind, *arguments, **environment):
         line = [sys.executable, "-m", f"distributed.cli.dask_{kind}", *LOOPBACK, *arguments]
@@ -51,12 +51,11 @@ class LocalCluster(ExitStack):
         return process
 
     def have_workers(self, count):
-        """Return the processes that had to be started."""
         options = "--no-nanny", "--nthreads", "1", "--local-directory", self.folder
         lacking = count - len(self.client.nthreads())
-        started = [self.start("worker", self.address, *options) for _ in range(lacking)]
+        for _ in range(lacking):
+            self.start("worker", self.address, *options)
         self.client.wait_for_workers(count, timeout=PATIENCE)
-        return started
 
     def tasks_done(self):
         """How many each worker has run."""
@@ -210,15 +209,13 @@ def test_a_cluster_without_workers_or_without_its_scheduler(tmp_path, monkeypatc
     monkeypatch.setattr(module, "_BUSY_SECONDS", 5)
     with LocalCluster(tmp_path) as cluster:
         assert "has no workers. Start some with" in refusal(cluster.address, tmp_path)
-        (worker,) = cluster.have_workers(1)
+        cluster.have_workers(1)
+        cluster.client.close()
+        monkeypatch.setattr(module, "_POLL_SECONDS", 0.2)
+        monkeypatch.setattr(module, "_REPLACEMENT_SECONDS", 0.5)
         with airmend.workers(scheduler=cluster.address):
-            results = run_tasks(time.sleep, [0, PATIENCE], "processes")
-            next(results)
-            monkeypatch.setattr(module, "_POLL_SECONDS", 0.2)
-            monkeypatch.setattr(module, "_REPLACEMENT_SECONDS", 0.5)
-            worker.kill()
             with pytest.raises(airmend.InputError, match="has no workers"):
-                next(results)
+                list(run_tasks(os._exit, [1, 1], "processes"))
             cluster.scheduler.kill()
             with pytest.raises(airmend.InputError, match="Lost the Dask scheduler"):
-                list(run_tasks(time.sleep, [0, 0], "processes"))
+                list(run_tasks(abs, [0, 0], "processes"))

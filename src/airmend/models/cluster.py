@@ -53,32 +53,52 @@ class Cluster:
             return pickle.loads(work)(pickle.loads(item))
 
         under_way: deque[distributed.Future] = deque()
-        try:
+        with self._connected():
             most = 4 * max(sum(self.client.nthreads().values()), 1)
             shared = self.client.submit(bytes, cloudpickle.dumps(work), pure=False)
-            for item in items:
-                under_way.append(
-                    self.client.submit(call, shared, cloudpickle.dumps(item), pure=False)
-                )
-                if len(under_way) > most:
-                    yield self._result(under_way.popleft())
-            while under_way:
+        for item in items:
+            with self._connected():
+                future = self.client.submit(call, shared, cloudpickle.dumps(item), pure=False)
+            under_way.append(future)
+            if len(under_way) > most:
                 yield self._result(under_way.popleft())
+        while under_way:
+            yield self._result(under_way.popleft())
+
+    def _result(self, future: distributed.Future) -> Any:
+        """Wait in short spells, since Dask would wait for ever on a cluster without workers."""
+        seconds = _POLL_SECONDS
+        while future.status != "error":
+            with self._connected():
+                try:
+                    return future.result(seconds)
+                except Exception as error:
+                    if future.status == "error":
+                        break
+                    if not isinstance(error, TimeoutError):
+                        raise
+                self.require_worker(_REPLACEMENT_SECONDS)
+            seconds *= 2 if future.done() else 1  # A large result is slow to fetch.
+        try:
+            return future.result()  # Raises what the task raised.
         except distributed.KilledWorker as error:
             raise InputError(
                 f"A task killed several workers of {self.address}, most likely for want of "
                 "memory. Give each more, or fewer threads."
             ) from error
-        except (CancelledError, ConnectionError, distributed.comm.CommClosedError) as error:
-            raise InputError(f"Lost the Dask scheduler at {self.address}.") from error
 
-    def _result(self, future: distributed.Future) -> Any:
-        while not future.done():
-            try:
-                return future.result(_POLL_SECONDS)
-            except TimeoutError:
-                self.require_worker(_REPLACEMENT_SECONDS)
-        return future.result()
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        """Dask has many ways to fail once its scheduler is gone. They become one message."""
+        lost = InputError(f"Lost the Dask scheduler at {self.address}. Restart it, and run again.")
+        if self.client.status != "running":
+            raise lost
+        try:
+            yield
+        except Exception as error:
+            if self.client.status != "running" or isinstance(error, OSError | CancelledError):
+                raise lost from error
+            raise
 
     def require_worker(self, seconds: float) -> None:
         """Wait so long for there to be a worker."""
@@ -120,7 +140,7 @@ def connect(address: str) -> Iterator[Cluster]:
     with ExitStack() as stack:
         # Dask would warn of the data that go with tasks, and log tracebacks beside our errors.
         stack.enter_context(dask.config.set({_LARGE_GRAPH: "1TB"}))
-        log = logging.getLogger("distributed")
+        log = logging.getLogger("distributed.client")
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL)
         try:
