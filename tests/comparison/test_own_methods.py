@@ -3,6 +3,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import airmend
+from airmend.comparison.entrants import parse_entrant
 
 
 class Careless:
@@ -39,3 +40,14 @@ def test_the_printed_result_says_why_a_method_failed(network):
 def test_a_bare_estimator_is_refused_with_the_remedy(network, compare):
     with pytest.raises(airmend.InputError, match=r"Ridge is fitted on X and y.*Wrap it"):
         compare(network, [Ridge()])
+
+
+def test_a_method_for_the_other_task_is_refused_before_the_data_are_read():
+    with pytest.raises(airmend.InputError, match="has no `predict`, so it is not a forecast"):
+        airmend.compare_forecast("absent.csv", ["persistence", Careless()])
+
+
+def test_settings_name_an_object_the_same_way_in_every_run():
+    described = [parse_entrant(each).describe() for each in (Careless(), Careless())]
+    assert described[0] == described[1]
+    assert "Careless" in described[0]["method"]

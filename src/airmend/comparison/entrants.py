@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -57,8 +58,9 @@ class Entrant:
         return self.named and not any(entry.extra for name, entry in entries if name in names)
 
     def describe(self) -> dict[str, Any]:
-        """Plain values for settings.json."""
-        return vars(self) | {"method": self.method if self.named else repr(self.method)}
+        """Plain values for settings.json, without memory addresses, which no rerun repeats."""
+        method = self.method if self.named else repr(self.method)
+        return vars(self) | {"method": re.sub(r" at 0x[0-9a-fA-F]+", "", method)}
 
 
 def parse_entrants(
@@ -75,15 +77,8 @@ def parse_entrants(
     if not found:
         raise InputError("Name at least one method. `airmend methods` lists them.")
     for entrant in found:
-        if isinstance(entrant.method, type) or not (
-            entrant.named or hasattr(entrant.method, "fit")
-        ):
-            raise InputError(f"{entrant.label} is not a method. Give a name, or an instance.")
-        if not entrant.named and _takes_samples(entrant.method):
-            raise InputError(
-                f"{entrant.label} is fitted on X and y, but a method is given whole series. "
-                "Wrap it in a small class, as in docs/guide-own-model.md."
-            )
+        if not entrant.named:
+            _require_protocol(entrant, registry.task)
         registry.create(entrant.method, entrant.settings)
     sets = _input_sets(inputs)
     return _require_distinct(
@@ -133,9 +128,18 @@ def named_inputs(entrants: Iterable[Entrant]) -> list[str]:
     return [name for name in parse_names(names) if name != ALL_INPUTS]
 
 
-def _takes_samples(method: Any) -> bool:
-    """Whether an object is a bare estimator in the manner of scikit-learn."""
-    return list(signature(method.fit).parameters)[:2] == ["X", "y"]
+def _require_protocol(entrant: Entrant, task: str) -> None:
+    """Refuse an object of the user's that could only fail, before any other method has run."""
+    method, answer = entrant.method, "estimate" if task == "fill" else "predict"
+    if isinstance(method, type) or not hasattr(method, "fit"):
+        raise InputError(f"{entrant.label} is not a method. Give a name, or an instance.")
+    if list(signature(method.fit).parameters)[:2] == ["X", "y"]:
+        raise InputError(
+            f"{entrant.label} is fitted on X and y, but a method is given whole series. "
+            "Wrap it in a small class, as in docs/guide-own-model.md."
+        )
+    if not hasattr(method, answer):
+        raise InputError(f"{entrant.label} has no `{answer}`, so it is not a {task} method.")
 
 
 def _require_distinct(entrants: list[Entrant]) -> list[Entrant]:

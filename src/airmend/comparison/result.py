@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
@@ -14,7 +12,7 @@ from airmend import io
 from airmend.comparison import tables
 from airmend.comparison.verdict import verdict
 from airmend.core.errors import InputError, choose
-from airmend.core.files import PathLike, staged_folder
+from airmend.core.files import PathLike, staged_folder, write_json
 from airmend.core.options import format_duration, parse_duration
 from airmend.scoring import blocks
 
@@ -112,11 +110,10 @@ class Comparison:
     def save(self, folder: PathLike) -> None:
         """Write each table as CSV, and the settings, verdict and notes as settings.json."""
         document = self.settings | {"verdict": self.verdict, "notes": self.notes}
-        text = json.dumps(document, indent=2, ensure_ascii=False, default=str)
-        with staged_folder(Path(folder)) as scratch:
+        with staged_folder(folder) as scratch:
             for name in TABLES:
                 io.write(getattr(self, name), scratch / f"{name}.csv")
-            (scratch / SETTINGS_FILE).write_text(text + "\n", encoding="utf-8")
+            write_json(document, scratch / SETTINGS_FILE)
 
     def summary(self) -> pd.DataFrame:
         """For display: the ranking's main columns, and each method's p-value against the best."""

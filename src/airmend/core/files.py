@@ -1,6 +1,7 @@
 """Outputs that appear whole or not at all."""
 
 import errno
+import json
 import os
 import shutil
 import tempfile
@@ -20,7 +21,7 @@ _ABANDONED_SECONDS = 24 * 3600
 def require_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any work is done, an output that cannot be written or that is an input."""
     path = Path(path)
-    with writing_to(path):
+    with _writing_to(path):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give the output a file name.")
         if path.exists() and any(Path(each).exists() and path.samefile(each) for each in inputs):
@@ -49,7 +50,7 @@ def staged_folder(folder: PathLike, obsolete: Iterable[Path] = ()) -> Iterator[P
         obsolete: Files in `folder` that are to go, even if nothing takes their place.
     """
     folder = Path(folder)
-    with writing_to(folder), _staged(folder, obsolete) as scratch:
+    with _writing_to(folder), _staged(folder, obsolete) as scratch:
         yield scratch
 
 
@@ -57,12 +58,18 @@ def staged_folder(folder: PathLike, obsolete: Iterable[Path] = ()) -> Iterator[P
 def staged_file(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path of the same name, which replaces `path` if the block ends well."""
     path = Path(path)
-    with writing_to(path), _staged(path.parent, ()) as scratch:
+    with _writing_to(path), _staged(path.parent, ()) as scratch:
         yield scratch / path.name
 
 
+def write_json(document: object, path: Path) -> None:
+    """Write settings for people to read. Values that JSON lacks, such as paths, become text."""
+    text = json.dumps(document, indent=2, ensure_ascii=False, default=str)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
 @contextmanager
-def writing_to(path: Path) -> Iterator[None]:
+def _writing_to(path: Path) -> Iterator[None]:
     """Turn a failure to write into an `InputError` that names `path`."""
     try:
         yield

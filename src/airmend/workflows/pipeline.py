@@ -12,7 +12,7 @@ import pandas as pd
 
 from airmend import io
 from airmend.core.errors import ShortRecordError
-from airmend.core.files import PathLike, require_writable, staged_folder
+from airmend.core.files import PathLike, require_writable, staged_folder, write_json
 from airmend.core.flags import is_estimate
 from airmend.core.messages import collected_notes, progress, warn
 from airmend.core.options import Duration, Names, parse_limit, parse_names
@@ -139,8 +139,7 @@ def write_results(result: RunResult, folder: PathLike, **others: pd.DataFrame) -
             io.write(
                 pd.DataFrame(columns=KEYS) if table is None else table, scratch / f"{name}.csv"
             )
-        text = json.dumps(result.settings, indent=2, ensure_ascii=False)
-        (scratch / _SETTINGS).write_text(text + "\n", encoding="utf-8")
+        write_json(result.settings, scratch / _SETTINGS)
         write_report(result, scratch / _REPORT)
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from airmend import io
 from airmend.comparison import Comparison
 from airmend.core.errors import InputError
-from airmend.core.files import PathLike, require_writable, staged_folder
+from airmend.core.files import PathLike, require_writable, staged_folder, write_json
 from airmend.core.messages import progress
 from airmend.report import Figure
 from airmend.report.page import Page, Panel, Points, Section, Table, settings_table
@@ -94,8 +94,7 @@ class Study:
             comparison.save(folder / _COMPARISONS / name)
         names = sorted(_files(folder))
         document = self.settings | {"differences": self.differences, "outputs": names}
-        text = json.dumps(document, indent=2, ensure_ascii=False, default=str)
-        (folder / _SETTINGS).write_text(text + "\n", encoding="utf-8")
+        write_json(document, folder / _SETTINGS)
 
     def _blocks(self) -> list[Panel | Table | Points]:
         return [block for section in self.findings.sections for block in section.blocks if block]
