@@ -20,6 +20,7 @@ from airmend.forecasting.auto.inputs import (
     DAILY,
     ECHO,
     EVENT,
+    FEW_DAYS,
     HINT,
     OFFSET,
     SETTING,
@@ -34,7 +35,14 @@ from airmend.forecasting.auto.regions import Regions
 from airmend.forecasting.auto.seasons import YEAR, Days, Echo, day_numbers
 from airmend.forecasting.auto.surroundings import Surroundings
 from airmend.forecasting.scales import Root
-from airmend.models.features import decayed_mean, fallback, lagged, mean_present, trailing_mean
+from airmend.models.features import (
+    any_present,
+    decayed_mean,
+    fallback,
+    lagged,
+    mean_present,
+    trailing_mean,
+)
 from airmend.models.saving import Stored
 
 # The drivers that explanations name, beside those of the surroundings.
@@ -84,6 +92,7 @@ class Target(Stored):
         swing: The mean distance from a recent mean.
         fading: The share of an anomaly that is gone by each lead.
         days: The daily means.
+        inexperience: Near one if the record is too short to show how long anomalies last.
     """
 
     name: str
@@ -92,6 +101,7 @@ class Target(Stored):
     swing: float
     fading: Floats
     days: Days
+    inexperience: float
 
     @classmethod
     def fit(cls, name: str, history: Grid, leads: int) -> Target:
@@ -102,7 +112,9 @@ class Target(Stored):
         kept = _autocorrelation(trailing_mean(anomaly, history.steps_in(DAY)), leads)
         away = fallback(mean_present(np.abs(anomaly), (0, 1)), 0.0)
         swing = float(away + 1e-3 * np.abs(usual).mean()) or 1.0  # Never zero, even if constant.
-        return cls(name, root, usual, swing, 1 - kept, Days.of(history.times.to_numpy(), roots))
+        days = Days.of(history.times.to_numpy(), roots)
+        inexperience = 1 / (1 + (any_present(days.means, axis=1).sum() / FEW_DAYS) ** 2)
+        return cls(name, root, usual, swing, 1 - kept, days, float(inexperience))
 
 
 class Record:
@@ -136,10 +148,11 @@ class Record:
         echo = Echo(self.days, self.regions, self.usual)
         hints = echo.hints(self.last_whole_day(now), day_numbers(then), station, level)
         season = sum(weight * hints[name] for name, weight in _PRIOR.items())
+        lasting = self.profile.lasting(now, station, (cells.lead + 1) / self.day)
         start = {
             "usual level": level,
             CYCLE: self.profile.cycle[self.same_slot(now, cells.lead), station],
-            OWN: scale * self.profile.lasting(now, station, (cells.lead + 1) / self.day),
+            OWN: self.target.inexperience * scale * lasting,
             SEASON: self.target.fading[cells.lead] * season,
         }
         columns: dict[Feature, np.ndarray] = {}

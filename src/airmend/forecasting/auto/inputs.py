@@ -25,6 +25,8 @@ ECHO = "echo"  # What earlier years suggest. There are too few of them to learn 
 EVENT = "event"  # Rare, but plain when it comes.
 AHEAD = "ahead"  # A known variable after the origin.
 
+FEW_DAYS = 150  # A shorter record shows one kind of weather, so less is learned from it.
+
 
 class _Handling(NamedTuple):
     penalty: float  # In the regression.
@@ -50,7 +52,6 @@ _INTERCEPT = 2.0  # Its penalty: a year that ends lower than it began says littl
 _SEASONAL = 8.0  # How much dearer the change of an effect over the year is than the effect.
 _SLOWNESS = 30  # How much dearer weather is if it changes only from month to month.
 _RIDGE_DAYS = 120  # A penalty of one weighs as much as this many days of data.
-_FEW_DAYS = 150  # A record shorter than this shows one kind of weather, and is doubted more.
 _SETTING_DAYS = 450  # Without a second year, a season is only a name for some weeks.
 _SEASONAL_DAYS = 700  # From when effects may change over the year, in data finer than daily.
 _LIMIT = 5.0
@@ -131,7 +132,7 @@ class Inputs(Stored):
         penalty[len(self.kinds) :] *= _SEASONAL
         reach = np.geomspace(self.hours[0], self.hours[-1], self.bands.shape[1]) / 24
         by_band = np.sqrt(np.minimum(reach, 3)) * _RIDGE_DAYS / days
-        by_band *= 1 + (_FEW_DAYS / days) ** 2
+        by_band *= 1 + (FEW_DAYS / days) ** 2
         return np.outer(np.r_[penalty, _INTERCEPT], by_band)
 
     def widened(self, inputs: Floats, lead: Ints, linear: Floats) -> Floats:
