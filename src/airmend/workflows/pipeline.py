@@ -38,8 +38,8 @@ from airmend.workflows.overlap import has_spare_cores, overlapped
 _TABLES = ("filled", "findings", "forecast", "outlook", "summary")  # Fields of RunResult.
 _SETTINGS, _REPORT = "settings.json", "report.html"
 _OUTPUTS = (*(f"{name}.csv" for name in _TABLES), _SETTINGS, _REPORT)
-# Up to here the default methods leave cores idle, and need little memory, so they run together.
-_OVERLAPPED_ROWS = 20_000
+# Up to here each stage leaves cores idle and needs little memory, so stages run together.
+_SMALL_ROWS = 20_000
 
 
 def run(
@@ -113,6 +113,7 @@ def run(
         ahead = io.read_future(future, reading)
         result = _analyse(intake, ahead, filler, forecaster, standard, index, output is not None)
     del intake  # The report needs the room.
+    release_memory()
     settings = {
         "inputs": [{"file": str(path), "bytes": path.stat().st_size} for path in files],
         "options": json.loads(json.dumps(options, default=_as_text)),
@@ -158,15 +159,15 @@ def _analyse(
     forecast = partial(_forecast_fields, forecaster, intake.unchecked, future, scale)
     fill = partial(filler.set_params(**intake.checks).fit_complete, table)
     # The forecast comes first, since only the data can show its options to be wrong.
-    small = len(table) <= _OVERLAPPED_ROWS and filler.method == forecaster.method == "auto"
-    if small and has_spare_cores():
+    small = len(table) <= _SMALL_ROWS
+    if small and filler.method == forecaster.method == "auto" and has_spare_cores():
         forecasts, completion = overlapped(forecast, fill)
     else:
         forecasts = forecast()
         release_memory()
         completion = fill()
         release_memory()
-    if for_page:
+    if small and for_page:
         chart_library()  # From here on, a core is free.
     filled = completion.table()
     release_memory()
