@@ -45,6 +45,13 @@ def test_bad_outputs_are_refused(tmp_path, output, cause):
         require_writable(tmp_path / output, [tmp_path / "in.csv"])
 
 
+def test_outputs_are_not_made_in_a_private_folder(tmp_path):
+    """On Windows they would keep its permissions, and colleagues could not open them."""
+    (tmp_path / "usual").mkdir()
+    with staged_folder(tmp_path) as scratch:
+        assert scratch.stat().st_mode == (tmp_path / "usual").stat().st_mode
+
+
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}

@@ -3,8 +3,8 @@
 import errno
 import json
 import os
+import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -27,7 +27,7 @@ def require_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         if path.exists() and any(Path(each).exists() and path.samefile(each) for each in inputs):
             raise InputError(f"{path} is also an input. Choose another place for the output.")
         folder = next((each for each in path.absolute().parents if each.exists()), path.parent)
-        tempfile.TemporaryFile(dir=folder).close()
+        _new_folder(folder, _PARTIAL).rmdir()
 
 
 def draw_paths(output: PathLike, draws: int) -> list[Path]:
@@ -87,7 +87,7 @@ def _writing_to(path: Path) -> Iterator[None]:
 def _staged(folder: Path, obsolete: Iterable[Path]) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(folder)
-    scratch = Path(tempfile.mkdtemp(prefix=_PARTIAL, dir=folder))
+    scratch = _new_folder(folder, _PARTIAL)
     try:
         yield scratch
         moves = {new: folder / new.relative_to(scratch) for new in _files(scratch)}
@@ -110,7 +110,7 @@ def _exchange(folder: Path, earlier: list[Path], moves: dict[Path, Path]) -> Non
     No system renames several files at once. In this order, even a kill cannot leave files of two
     runs side by side, nor lose the earlier ones.
     """
-    aside = Path(tempfile.mkdtemp(prefix=_EARLIER, dir=folder))
+    aside = _new_folder(folder, _EARLIER)
     steps = [*((path, aside / path.relative_to(folder)) for path in earlier), *moves.items()]
     begun = []
     try:
@@ -125,6 +125,16 @@ def _exchange(folder: Path, earlier: list[Path], moves: dict[Path, Path]) -> Non
         shutil.rmtree(aside, ignore_errors=True)
         raise
     shutil.rmtree(aside, ignore_errors=True)
+
+
+def _new_folder(parent: Path, prefix: str) -> Path:
+    """A folder with a name of its own, and the usual permissions.
+
+    Those of `tempfile` are private, and on Windows files stay so after they are moved out.
+    """
+    folder = parent / f"{prefix}{secrets.token_hex(6)}"
+    folder.mkdir()
+    return folder
 
 
 def _remove_abandoned(folder: Path) -> None:
