@@ -102,7 +102,9 @@ class Profile:
     def lasting(self, now: Ints, station: Ints, days: Floats) -> Floats:
         """How much anomaly to expect so many `days` on, before anything is learned."""
         lately = decayed_mean(self.anomaly, 3 * self.day)[now, station]
-        return 0.7 * 0.5**days * self.anomaly[now, station] + 0.3 * 0.5 ** (days / 10) * lately
+        latest = self.anomaly[now, station]
+        fleeting = 0.5 ** (8 * days) * (latest - lately)  # The first hours follow the last one.
+        return 0.7 * 0.5**days * latest + 0.3 * (0.5 ** (days / 10) * lately + fleeting)
 
     def own(self) -> Iterator[tuple[str, Floats]]:
         """The station's anomaly, as it is now and remembered over several spans."""
