@@ -114,3 +114,18 @@ def test_the_chance_of_passing_a_quantile_is_its_complement(median, below, above
     assert quantile >= 0
     if quantile > 1e-6:
         assert distribution.chance_above(quantile).item() == pytest.approx(1 - chance, abs=0.005)
+
+
+def test_a_station_without_a_mean_for_today_still_has_one_for_the_horizon(model, process):
+    history = process.iloc[:-8]  # Until 19:00, so three days have means.
+    last = history["time"].max()
+    outage = history["time"].between(last.normalize(), last, inclusive="left")
+    history = history[~(outage & (history["station"] == "b"))]
+    days, whole = (model.periods(history, by).set_index("station") for by in ("day", "horizon"))
+    assert days["pm25"].isna().tolist() == [False, False, False, True, False, False]
+    assert whole["days"].tolist() == [3, 2]
+    by_station = days.groupby("station")
+    assert whole["pm25_mean"].tolist() == pytest.approx(by_station["pm25_mean"].mean().tolist())
+    expected = by_station["pm25_above_70"].sum().tolist()
+    assert whole["pm25_days_above_70"].tolist() == pytest.approx(expected)
+    assert whole["pm25_median_day"].between(40, 90).all()

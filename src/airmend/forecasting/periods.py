@@ -12,6 +12,7 @@ from airmend.core.grid import Grid
 from airmend.core.options import DAY, format_duration
 from airmend.forecasting.issued import MEAN, Issued, above_column
 from airmend.forecasting.method import times_after
+from airmend.models.features import any_present, mean_present, median_present
 from airmend.standards.outlook import daily_outlook
 from airmend.standards.scales import Scale
 
@@ -40,29 +41,31 @@ def period_table(issued: Issued, by: str, scale: PathLike | Scale | None = None)
     labels = {"day": days, "month": days.to_period("M").start_time, "horizon": days[:1]}[by]
     starts = np.unique(labels, return_index=True)[1]
     spans = [slice(*ends) for ends in zip(starts, [*starts[1:], len(days)], strict=True)]
+    stations = issued.history.stations
+    counted = np.ones((len(days), len(stations)), bool) if by == "day" else _whole_days(paths)
 
     columns: dict[str, Floats] = {}
     for name, daily in paths.items():
-        means = np.stack([daily[:, span].mean(axis=1) for span in spans], axis=1)
+        daily[:, ~counted] = np.nan
+        means = np.stack([mean_present(daily[:, span], 1) for span in spans], axis=1)
         probabilities = {name: 0.5} | issued.wanted.quantile_columns(name)
         median, *others = np.quantile(means, list(probabilities.values()), axis=0)
         columns |= {name: median, name + MEAN: means.mean(axis=0)}
         columns |= dict(zip(list(probabilities)[1:], others, strict=True))
         if by != "day":
-            typical = [np.median(daily[:, span], axis=(0, 1)) for span in spans]
+            typical = [median_present(np.concatenate(daily[:, span]), 0) for span in spans]
             columns[f"{name}_median_day"] = np.stack(typical)
         for limit in issued.wanted.above.get(name, ()):
-            chance = np.where(np.isnan(daily[0]), np.nan, (daily > limit).mean(axis=0))
+            expected = np.add.reduceat((daily > limit).mean(axis=0), starts)
             column = above_column(name if by == "day" else f"{name}_days", limit)
-            columns[column] = np.add.reduceat(chance, starts)
+            columns[column] = np.where(np.isnan(median), np.nan, expected)
 
-    stations = issued.history.stations
     table = pd.DataFrame(
         {
             "time": np.tile(labels[starts].as_unit("us"), len(stations)),
             "station": pd.Index(stations).repeat(len(starts)),
             "origin": issued.history.times[-1],
-            "days": np.tile(np.diff([*starts, len(days)]), len(stations)),
+            "days": np.add.reduceat(counted, starts, dtype=int).T.ravel(),
         }
         | {name: each.T.ravel().astype(float) for name, each in columns.items()}
     )
@@ -71,6 +74,15 @@ def period_table(issued: Issued, by: str, scale: PathLike | Scale | None = None)
         keys, categories = ["time", "station", "origin"], daily_categories(issued, scale)
         table = table[keys].merge(categories, how="left", on=keys[:2]).merge(table, on=keys)
     return table.sort_values(["station", "time"], ignore_index=True)
+
+
+def _whole_days(paths: dict[str, Floats]) -> Mask:
+    """The days that have a mean of all that is forecast at a station, shaped (day, station).
+
+    The first has none if too many of its readings so far are missing.
+    """
+    first = np.stack([daily[0] for daily in paths.values()])
+    return ~(np.isnan(first) & any_present(first, axis=1)[:, None]).any(axis=0)
 
 
 def daily_categories(issued: Issued, scale: PathLike | Scale) -> pd.DataFrame:
