@@ -208,3 +208,23 @@ def test_overrides_without_checks_are_refused(data):
     overrides = pd.DataFrame({"variable": ["pm25"], "action": ["keep"]})
     with pytest.raises(InputError, match="which --no-check skips"):
         airmend.forecast(data, "3h", "pm25", "persistence", check=False, overrides=overrides)
+
+
+def test_a_horizon_shorter_than_the_sampling_interval_is_refused():
+    sampled = airmend.generate(stations=1, days=200, step="1D", gaps=False, faults=False).iloc[::3]
+    with pytest.raises(InputError, match=r"at least 3D apart.* Give a --horizon of 3D or more"):
+        airmend.forecast(sampled, "2D", "pm25", "persistence")
+    assert airmend.forecast(sampled, "3D", "pm25", "persistence")["pm25_hi"].notna().all()
+
+
+def test_an_outlook_longer_than_a_stations_own_record_is_pointed_out(caplog):
+    daily = airmend.generate(stations=2, days=200, step="1D", gaps=False, faults=False)
+    recent = daily["time"] > daily["time"].max() - pd.Timedelta("30D")
+    airmend.forecast(daily[recent | (daily["station"] == "Centre")], "40D", "pm25", "persistence")
+    assert "shorter than the horizon, so the outlook is rough: pm25 at Harbour." in caplog.text
+
+
+def test_the_default_horizon_is_a_whole_number_of_steps():
+    daily = airmend.generate(stations=1, days=100, step="1D", gaps=False, faults=False)
+    model = Forecaster(variables="pm25", method="persistence", step="2D").fit(daily)
+    assert model.horizon_ == pd.Timedelta("8D")

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from airmend.core.arrays import Ints, Mask
 from airmend.core.errors import InputError, ShortRecordError, choose, listed
 from airmend.core.grid import Grid
 from airmend.core.messages import note, warn
 from airmend.core.options import DAY, HOUR, Duration, format_duration, parse_duration, parse_names
 from airmend.core.variables import MODEL_SUFFIX
 from airmend.forecasting.future import Future
-from airmend.models.features import any_present, fallback
+from airmend.models.columns import name_series
+from airmend.models.features import fallback
 
 Limits = Mapping[str, float | Iterable[float] | str] | Iterable[str] | str
 
@@ -62,11 +64,11 @@ def choose_steps(
         chosen = (
             data_step if (length or 3 * DAY) / data_step <= MOST_LEADS else max(data_step, HOUR)
         )
-    length = length or (7 if chosen >= DAY else 3) * DAY
+    length = length or _rounded_up((7 if chosen >= DAY else 3) * DAY, chosen)
     if length % chosen:
         raise InputError(
             f"The horizon of {format_duration(length)} is not a whole number of steps of "
-            f"{format_duration(chosen)}. Try {format_duration(-(-length // chosen) * chosen)}."
+            f"{format_duration(chosen)}. Try {format_duration(_rounded_up(length, chosen))}."
         )
     if length // chosen > MOST_LEADS:
         raise InputError(
@@ -74,6 +76,10 @@ def choose_steps(
             f"limit is {MOST_LEADS:,}. Shorten it, or use a longer --step."
         )
     return chosen, length // chosen
+
+
+def _rounded_up(length: pd.Timedelta, step: pd.Timedelta) -> pd.Timedelta:
+    return -(-length // step) * step
 
 
 def supported_targets(history: Grid, targets: Sequence[str], leads: int) -> tuple[str, ...]:
@@ -84,9 +90,9 @@ def supported_targets(history: Grid, targets: Sequence[str], leads: int) -> tupl
     """
     horizon = leads * history.step
     needed = max(min(4 * horizon, max(horizon + _YEAR, 2 * horizon)), _LEAST_STEPS * history.step)
-    reported = any_present(history.select(targets).values, axis=1)
-    count = reported.sum(axis=0)
-    span = len(reported) - reported.argmax(axis=0) - reported[::-1].argmax(axis=0)
+    present = np.isfinite(history.select(targets).values)
+    reported = np.asarray(present.any(axis=1))
+    count, span = reported.sum(axis=0), _span(reported)
     steps = needed // history.step
     enough = (span >= steps) & (count >= max(steps // 4, _LEAST_STEPS // 2))
     if not enough.any():
@@ -97,12 +103,28 @@ def supported_targets(history: Grid, targets: Sequence[str], leads: int) -> tupl
             f"A horizon of {format_duration(horizon)} needs {format_duration(needed)} of history, "
             f"and the data have {found}. Give more data, or a shorter --horizon."
         )
+    if (gap := np.diff(np.flatnonzero(reported.any(axis=1))).min()) > leads:
+        apart = format_duration(gap * history.step)
+        raise ShortRecordError(
+            f"The readings are at least {apart} apart, so a forecast of {format_duration(horizon)} "
+            f"cannot be tested on them. Give a --horizon of {apart} or more."
+        )
     if not enough.all():
         warn(
             f"Not forecast, for want of {format_duration(needed)} of readings: "
             f"{listed(np.array(targets)[~enough])}."
         )
+    if horizon > _LONGEST_SUBDAILY and (young := (_span(present) < leads) & enough).any():
+        warn(
+            "The station's own record is shorter than the horizon, so the outlook is rough: "
+            f"{name_series(history.stations, targets, young)}."
+        )
     return tuple(name for name, kept in zip(targets, enough, strict=True) if kept)
+
+
+def _span(present: Mask) -> Ints:
+    """The steps from each series' first reading to its last; all of them if it has none."""
+    return len(present) - present.argmax(axis=0) - present[::-1].argmax(axis=0)
 
 
 def with_past_of(future: Future | None, history: Grid, variables: Sequence[str]) -> Grid:
