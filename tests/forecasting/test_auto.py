@@ -207,3 +207,9 @@ def test_running_summaries_match_plain_loops(values, steps):
             low = (len(window) - 1) * 2 // 5
             expected[1:] = window.mean(), window[[low, len(window) // 2, -1 - low]].mean()
         np.testing.assert_allclose([each[row, column] for each in summaries], expected, atol=1e-9)
+
+
+def test_steps_of_two_months_are_forecast():
+    daily = airmend.generate(stations=1, days=1600, step="1D", gaps=False, faults=False)
+    table = airmend.forecast(daily, "120D", "pm25", step="60D", settings={"effort": 0.05})
+    assert table["pm25"].between(daily["pm25"].min(), daily["pm25"].max()).tolist() == [True, True]

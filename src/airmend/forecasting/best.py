@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from airmend.core.arrays import Floats, Ints
 from airmend.core.grid import Grid
+from airmend.forecasting.auto.model import Auto
 from airmend.forecasting.chronos import Chronos
 from airmend.forecasting.method import Prediction, Task, following
-from airmend.forecasting.methods import METHODS
 from airmend.models.features import fallback
 
 _TRIED = np.linspace(0, 1, 11)
@@ -37,27 +36,26 @@ class Best(Chronos):
     def fit_held_out(self, history: Grid, task: Task, origins: Ints) -> Prediction:
         """Forecasts from `origins`, each half blended with the shares that the other half gives."""
         self._prepare(task)
-        auto: Any = METHODS.create("auto")
-        self.auto_ = auto
-        own = _as_prediction(auto.fit_held_out(history, task, origins))
+        self.auto_ = Auto()
+        own = self.auto_.fit_held_out(history, task, origins)
         pretrained = self._sampled(history, origins).median
         truth = following(history.select(task.targets).values, origins, task.leads)
         prior = _PRIOR_IF_KNOWN if task.known else _PRIOR
-        self.shares_ = learn_shares(own.median, pretrained, truth, prior)
+        self.shares_ = learn_shares(own, pretrained, truth, prior)
         blended = np.empty_like(truth)
         halves = np.array_split(np.arange(len(origins)), 2)
         for half, other in halves, halves[::-1]:
-            shares = learn_shares(own.median[other], pretrained[other], truth[other], prior)
-            blended[half] = blend(own.median[half], pretrained[half], shares)
+            shares = learn_shares(own[other], pretrained[other], truth[other], prior)
+            blended[half] = blend(own[half], pretrained[half], shares)
         # `auto` is tested at a sample of cells; Chronos-2 alone is no stand-in for the blend there.
-        untested = np.isnan(own.median)
+        untested = np.isnan(own)
         blended[untested & ~untested.all(axis=(0, 1, 2))] = np.nan
-        return Prediction(blended, own.spread)
+        return Prediction(blended)
 
     def predict(self, history: Grid, origins: Ints, ahead: Floats) -> Prediction:
-        own = _as_prediction(self.auto_.predict(history, origins, ahead))
+        own = self.auto_.predict(history, origins, ahead)
         pretrained = self._forecast(history, origins, ahead).median
-        return Prediction(blend(own.median, pretrained, self.shares_), own.spread)
+        return Prediction(blend(own, pretrained, self.shares_))
 
 
 def blend(own: Floats, pretrained: Floats, shares: Floats) -> Floats:
@@ -88,7 +86,3 @@ def learn_shares(
         misfit = len(np.unique(origin)) * np.log(errors + 1e-9)
         shares[:, target] = curves[np.argmin(misfit + surprise)]
     return shares
-
-
-def _as_prediction(given: Floats | Prediction) -> Prediction:
-    return given if isinstance(given, Prediction) else Prediction(given)

@@ -111,7 +111,7 @@ class Future:
         return fallback(own, taken[:, :, -1:])
 
     def live(self, origin: int) -> Future:
-        """For a forecast being made now: a run that is newer than the last reading counts too."""
+        """For a forecast being made now: if every run is newer than `origin`, the first counts."""
         return replace(self, issued=np.r_[min(self.issued[0], origin), self.issued[1:]])
 
     def during(self, history: Grid, variables: Sequence[str]) -> Floats:

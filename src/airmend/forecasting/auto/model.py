@@ -212,7 +212,7 @@ def _near(
     if ensemble is None:
         return {"total": np.full_like(rows.scale, np.nan)}
     added = ensemble.predict(rows.matrix, cells.lead)
-    parts = {"total": rows.base + rows.scale * added}
+    parts: dict[str, Floats] = {"total": rows.base + rows.scale * added}
     if explain:
         for name, part in ensemble.explain(rows.matrix, cells.lead, added).items():
             parts[name] = rows.start.get(name, 0.0) + rows.scale * part

@@ -12,8 +12,8 @@ from airmend.models.features import decayed_mean, fallback
 from airmend.models.saving import Stored
 
 YEAR = 365.25
-FARTHEST_ECHO = 40  # Days ahead for which `Echo` can be asked.
 
+_FARTHEST_ECHO = 40  # Days ahead. A longer step takes the hints of that day.
 _BLUR = 10  # Days: the spread of the window over which earlier years are averaged.
 _YEARLY_FADE = 0.85
 
@@ -68,7 +68,7 @@ class Echo:
         window /= window.sum()
         parts = np.stack([fallback(course, 0.0), np.isfinite(course)])
         blurred = np.apply_along_axis(np.convolve, 1, parts, window)[:, 3 * _BLUR :]
-        sums = np.zeros((2, len(course) + FARTHEST_ECHO, regions.count))
+        sums = np.zeros((2, len(course) + _FARTHEST_ECHO, regions.count))
         for years in range(1, int(sums.shape[1] / YEAR) + 1):
             later = sums[:, round(years * YEAR) :]
             later += _YEARLY_FADE**years * blurred[:, : later.shape[1]]
@@ -82,6 +82,7 @@ class Echo:
 
     def hints(self, known: Ints, day: Ints, station: Ints, level: Floats) -> dict[str, Floats]:
         """Departures from `level` on `day`, given the days up to `known`; zero where unknown."""
+        day = np.minimum(day, known + _FARTHEST_ECHO)
         known, day, region = known - self.first, day - self.first, self.region[station]
         echo, trust = self.echo[day, region], self.trust[day, region]
         hints = {
