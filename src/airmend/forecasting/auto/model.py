@@ -120,7 +120,9 @@ class Auto(Stored):
         useful = max(_ROWS_PER_READING * np.isfinite(record.roots).sum(), _LEAST_ROWS)
         budget = min(_ROWS, _ROWS_IN_ALL // len(task.targets), useful)
         cells = training_cells(record, surroundings, self.near_, round(self.effort * budget), rng)
-        trial = trial_cells(record, surroundings, origins, self.near_, budget, rng)
+        # All targets are tried at the same stations, to show how their errors go together.
+        alike = np.random.default_rng(task.seed)
+        trial = trial_cells(record, surroundings, origins, self.near_, budget, alike)
         held_out = np.full((len(origins), task.leads, len(history.stations)), np.nan, np.float32)
         now, count = pool[cells.origin], len(cells.origin)
         folds = Folds.over(now, now + cells.lead + 1, self.near_, record.day)
