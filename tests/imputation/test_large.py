@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from support import command
 
@@ -91,10 +92,74 @@ def test_a_folder_of_long_files_by_period_is_one_network(network):
     assert_same(pd.read_parquet("out.parquet"), at_once("days"))
 
 
-def test_one_slow_station_sets_the_step_of_every_region(network):
-    slow = network["station"] == network["station"].iloc[0]
-    filled = in_regions(network[~slow | (network["time"].dt.hour % 3 == 0)])
-    assert_same(filled, at_once("in.parquet"))
+@pytest.mark.parametrize("case", ["all", "a shorter step", "without it"])
+def test_one_slow_station_sets_the_step_of_every_region(network, case):
+    first, *others = network["station"].unique()
+    reading = {"all": {}, "a shorter step": {"step": "1h"}, "without it": {"station": others[2:]}}
+    table = network[(network["station"] != first) | (network["time"].dt.hour % 3 == 0)]
+    assert_same(in_regions(table, **reading[case]), at_once("in.parquet", **reading[case]))
+
+
+def test_a_filled_table_keeps_its_estimates(network):
+    filled = airmend.fill(network, method="linear", max_gap="2h")
+    assert_same(in_regions(filled), at_once("in.parquet"))
+
+
+def test_files_may_overlap_and_store_their_columns_differently(network):
+    early = network[network["time"].dt.day % 2 == 0].astype({"station": "category"})
+    early.assign(pm25=early["pm25"].round().astype("Int64")).to_parquet("a.parquet")
+    network.iloc[:, ::-1].to_parquet("b.parquet")
+    airmend.fill_parquet("?.parquet", "out.parquet", prefer="last", **QUICK)
+    assert_same(pd.read_parquet("out.parquet"), at_once("?.parquet", prefer="last"))
+
+
+def test_a_unit_may_be_for_a_variable_that_few_stations_have(network):
+    long = network.melt(["time", "station"], ["pm25", "no2"], "parameter").dropna()
+    long = long[(long["parameter"] == "pm25") | (long["station"] == long["station"].iloc[-1])]
+    unit = {"no2": "ppb"}
+    assert_same(in_regions(long, unit=unit), at_once("in.parquet", unit=unit))
+    with pytest.raises(airmend.InputError, match="--unit names so2, which no file has"):
+        in_regions(long, unit={"so2": "ppb"})
+
+
+def test_long_identifiers_are_not_rounded_beside_absent_rows(network):
+    table = network.assign(key=2**60 + np.arange(len(network))).drop(index=[5, 6])
+    in_regions(table)
+    assert pq.read_table("out.parquet")["key"].drop_null().to_pylist() == table["key"].tolist()
+    assert at_once(table)["key"].dropna().tolist() == table["key"].tolist()
+
+
+def other_kinds(long):
+    """Files with the columns of `long`, by the cause that they must be refused with."""
+    later = long.assign(time=long["time"] + pd.Timedelta("12D"))
+    weather = long.assign(parameter="temp", station="met " + long["station"])
+    return {
+        "has another step than an earlier file": later[later["time"].dt.hour == 0],
+        "has other types of column": later.astype({"time": str}),
+        "holds a model's output": long.assign(source="model"),
+        "holds the weather of other stations": weather,
+    }
+
+
+@pytest.mark.parametrize("case", range(4))
+def test_files_of_different_kinds_are_not_taken_for_one_table(network, monkeypatch, case):
+    long = network.melt(["time", "station"], ["pm25"], "parameter").assign(source="monitor")
+    cause, other = list(other_kinds(long).items())[case]
+    long.to_parquet("a.parquet")
+    other.to_parquet("b.parquet")
+    with pytest.raises(airmend.InputError, match=f"^b.parquet {cause}"):
+        airmend.fill_parquet("?.parquet", "out.parquet", **QUICK)
+    monkeypatch.setattr(large, "_LARGE_CELLS", 1_000)
+    assert large.needs_regions("a.parquet", "out.parquet", {})
+    assert not large.needs_regions("?.parquet", "out.parquet", {})
+
+
+def test_neither_a_models_file_nor_a_frame_is_taken_for_readings(network):
+    network.to_parquet("cmaq.parquet")
+    with pytest.raises(airmend.InputError, match="is named like a model's output"):
+        airmend.fill_parquet("cmaq.parquet", "out.parquet", **QUICK)
+    with pytest.raises(airmend.InputError, match="For a table in memory, use fill"):
+        airmend.fill_parquet([network, "cmaq.parquet"], "out.parquet", **QUICK)
 
 
 def test_checks_and_overrides_reach_their_own_region(network):

@@ -18,14 +18,16 @@ from airmend.core.arrays import Floats
 from airmend.core.errors import InputError, counted
 from airmend.core.files import PathLike, draw_paths, staged_folder
 from airmend.core.messages import collected_notes, labelled, note, progress, warn
-from airmend.core.options import format_duration, parse_count, parse_names
+from airmend.core.options import format_duration, parse_count, parse_duration, parse_names
 from airmend.imputation.auto.partition import MOST_STEPS, partition
 from airmend.imputation.filler import Filler
 from airmend.imputation.methods import METHODS
 from airmend.imputation.summary import FillSummary
+from airmend.io.alike import require_alike
 from airmend.io.pieces import ParquetFiles, write_stations
 from airmend.io.shelf import Shelf, shelf_in
 from airmend.io.shelved import ShelvedNetwork
+from airmend.io.sources import unpack
 from airmend.models.columns import choose_variables
 
 _LARGE_CELLS = 25_000_000  # Rows times columns. Filling so many at once takes about 2 GB.
@@ -61,10 +63,11 @@ def fill_parquet(
         **{name: options.pop(name) for name in Filler().get_params() if name in options}
     )
     METHODS.create(filler.method, filler.settings)
-    quality.require_checks(filler.check, filler.overrides)
+    filler._options()  # A wrong one is refused now, and not once all the data are read.
     if stations_at_once is not None:
         parse_count("stations_at_once", stations_at_once, least=2)
     files = _suitable_files(data, output, options)
+    require_alike(files, options)
     outputs = [Path(output), *draw_paths(output, parse_count("draws", draws))]
     others = [each for each in (filler.overrides, options.get("stations")) if each is not None]
     for path in outputs:
@@ -82,6 +85,7 @@ def fill_parquet(
             filler.overrides = quality.overrides_for(filler.overrides, stations)
         summaries = []
         for number, region in enumerate(progress(regions, "Filling regions"), 1):
+            scratch.touch()  # Or, after a day, another job would clear it away as abandoned.
             with labelled(f"Region {number} and its border: "):
                 summaries.append(_fill_region(network, region, filler, averaging, results))
         for shelf, path in zip(results, outputs, strict=True):
@@ -92,9 +96,13 @@ def fill_parquet(
 def needs_regions(data: io.Source, output: PathLike, reading: Mapping[str, Any]) -> bool:
     """Whether files are too large to fill at once, and such as `fill_parquet` takes."""
     try:
-        return _suitable_files(data, output, reading).cells > _LARGE_CELLS
+        files = _suitable_files(data, output, reading)
+        if files.cells <= _LARGE_CELLS:
+            return False
+        require_alike(files, reading)
     except InputError:
         return False
+    return True
 
 
 def _suitable_files(data: io.Source, output: PathLike, reading: Mapping[str, Any]) -> ParquetFiles:
@@ -104,9 +112,10 @@ def _suitable_files(data: io.Source, output: PathLike, reading: Mapping[str, Any
         if reading.get(name):
             option = name.replace("_", "-")
             raise InputError(f"--{option} needs the whole network at once. Use `airmend convert`.")
-    paths = io.expand(data)
-    if not paths:
+    sources = unpack(data)
+    if any(isinstance(each, pd.DataFrame) for each in sources):
         raise InputError("fill_parquet takes files. For a table in memory, use fill.")
+    paths = io.expand(sources)
     listing = reading.get("stations")  # It may lie in the folder of data.
     skipped = [] if listing is None else [path.resolve() for path in io.expand(listing)]
     kept = [path for path in paths if path.resolve() not in skipped]
@@ -115,9 +124,9 @@ def _suitable_files(data: io.Source, output: PathLike, reading: Mapping[str, Any
 
 def _to_one_step(network: ShelvedNetwork, averaging: dict[str, Any]) -> dict[str, Any]:
     """A region of quick stations must not keep a shorter step than the others."""
-    if len(network.steps) == 1 or averaging.get("step"):
+    shortest, step = min(network.steps), max(network.steps)
+    if not shortest <= parse_duration("step", averaging.get("step") or shortest) < step:
         return averaging
-    step = max(network.steps)
     warn(f"Averaged all stations to {format_duration(step)}, the longest of their steps.")
     return averaging | {"step": step}
 

@@ -55,7 +55,9 @@ def _every_step(record: Record) -> pd.DataFrame:
     source = np.full(record.spanned.shape, -1)
     source[grid.locate(table)] = np.arange(len(table))
     source = source[time, station]
-    full = table.reindex(source).reset_index(drop=True)
+    whole = table.select_dtypes("int64")  # Beside NaN they become floats, which round long ones.
+    long = {name: "Int64" for name in whole if whole[name].abs().max() > 2**53}
+    full = (table.astype(long) if long else table).reindex(source).reset_index(drop=True)
     full["time"] = grid.times[time]
     full["station"] = pd.Index(grid.stations)[station]
     for name in table.columns.intersection([*PLACE, UTC_OFFSET, "source"]):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -88,11 +88,17 @@ def _parts(sheets: list[Sheet], options: Options, accounts: dict[str, Account]) 
         note(f"Passed over {listed(place for place, _ in skipped)}: no table of readings.")
 
 
+def is_named_as_model(stem: str, columns: Iterable[object]) -> bool:
+    """Whether a file's name says that it is a model's output, and its columns do not tell."""
+    return bool(_MODEL_NAME.search(stem)) and not any(
+        each == SOURCE or each.endswith((MODEL_SUFFIX, FLAG)) or _MODEL_NAME.search(each)
+        for each in map(str, columns)
+    )
+
+
 def _mark_model(part: Part, declared: bool, account: Account) -> None:
-    headers = list(map(str, part.table))
-    mixed = any(each.endswith((MODEL_SUFFIX, FLAG)) or _MODEL_NAME.search(each) for each in headers)
-    named = is_own(part.format) and not mixed and _MODEL_NAME.search(part.stem)
-    if declared or part.format.model or (named and SOURCE not in part.table):
+    named = is_own(part.format) and is_named_as_model(part.stem, part.table)
+    if declared or part.format.model or named:
         part.table[SOURCE] = MODEL
         account.facts.append("model output" + (", as the file's name suggests" if named else ""))
 

@@ -103,7 +103,7 @@ def _share_clock(parts: list[Part]) -> None:
         )
 
 
-def _own_step(table: pd.DataFrame) -> pd.Timedelta | None:
+def own_step(table: pd.DataFrame) -> pd.Timedelta | None:
     """The step that a table shows beyond doubt. A few scattered rows show none."""
     times = table["time"].to_numpy()
     if all(len(pd.unique(part)) < _ROWS_FOR_A_STEP for part in (times[:50], times)):
@@ -118,8 +118,8 @@ def _share_step(main: list[Part], others: list[Part], capture: float) -> pd.Time
     """Average the main tables to their longest step, or to days if any table is daily."""
     if ORIGIN in main[0].table:
         return None
-    steps = [_own_step(part.table) for part in main]
-    daily = [DAY for part in others if _own_step(part.table) == DAY]
+    steps = [own_step(part.table) for part in main]
+    daily = [DAY for part in others if own_step(part.table) == DAY]
     step = max(filter(None, steps + daily), default=None)
     if step is None:
         return None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
@@ -15,6 +17,8 @@ from airmend.io.stamps import DATE_ORDERS
 from airmend.io.units import parse_unit, units_of
 
 VALUES = "values"  # Stands in --column for the values of a table that does not name them.
+
+_pooled: ContextVar[Options | None] = ContextVar("pooled", default=None)
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,12 @@ class Options:
 
     def require_used(self) -> None:
         """Refuse a name that matched nothing, since it is probably misspelt."""
+        if pooled := _pooled.get():
+            pooled.columns.update(self.columns)
+            pooled.units.update(self.units)
+            pooled.used.update(self.used)
+            pooled.seen.update(self.seen)
+            return
         for key in self.columns:
             if f"--column {key}" not in self.used:
                 raise InputError(
@@ -84,6 +94,18 @@ class Options:
         for name in self.units:
             if f"--unit {name}" not in self.used:
                 raise InputError(f"--unit names {name}, which no file has. Check the name.")
+
+
+@contextmanager
+def read_as_one() -> Iterator[None]:
+    """For reading data in pieces: a name in `column` or `unit` need match in only one of them."""
+    pooled = Options()
+    token = _pooled.set(pooled)
+    try:
+        yield
+    finally:
+        _pooled.reset(token)
+    pooled.require_used()
 
 
 def _pairs(option: str, pairs: Mapping[str, str] | None) -> list[tuple[str, str]]:

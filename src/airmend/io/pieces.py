@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,6 +23,7 @@ from airmend.io.shelf import Shelf, shelf_in
 
 CELLS = 2_000_000  # Handled at once.
 
+_HEAD_ROWS = 50_000
 _ROW = "airmend row"  # A column that numbers the rows of all the files, for messages.
 _FRAME = re.compile(r"(?:The|a) DataFrame(?:, row (\d+))?")  # How `read` names what it is given.
 
@@ -32,35 +34,48 @@ class ParquetFiles:
 
     Attributes:
         rows: How many each file has.
+        schema: The columns, with types that suit every file.
         station: That column's header.
     """
 
     paths: list[Path]
     rows: list[int]
-    columns: list[str]
+    schema: pa.Schema
     station: str
 
     @classmethod
     def of(cls, paths: Sequence[Path], column: Mapping[str, str] | None = None) -> Self:
         """Look at the files' layout, given `read`'s `column`. No rows are read."""
-        rows, layouts = [], []
+        rows, schemas = [], []
         for path in paths:
             with _opened(path) as file:
                 rows.append(file.metadata.num_rows)
-                layouts.append(file.schema_arrow.names)
-            require_shape(str(path), 0, len(layouts[-1]))
-            if sorted(layouts[-1]) != sorted(layouts[0]):
+                schemas.append(_without_row_labels(file.schema_arrow))
+            require_shape(str(path), 0, len(schemas[-1]))
+            if sorted(schemas[-1].names) != sorted(schemas[0].names):
                 raise InputError(
                     f"{path} has other columns than {paths[0]}. Join them with `airmend convert`."
                 )
         if not any(rows):
             raise InputError(f"{paths[0]} has a header but no rows. Export it again.")
-        return cls(list(paths), rows, layouts[0], _station_header(paths[0], layouts[0], column))
+        station = _station_header(paths[0], schemas[0].names, column)
+        return cls(list(paths), rows, _common_schema(paths, schemas), station)
+
+    @property
+    def columns(self) -> list[str]:
+        """The headers."""
+        return self.schema.names
 
     @property
     def cells(self) -> int:
         """Rows times columns."""
         return sum(self.rows) * len(self.columns)
+
+    def head(self, path: Path) -> pd.DataFrame:
+        """The first rows of one of the files."""
+        with _opened(path) as file:
+            first = islice(file.iter_batches(_HEAD_ROWS, use_threads=False), 1)
+            return pa.Table.from_batches(first, file.schema_arrow).to_pandas()
 
     def read_pieces(self, scratch: Path, **options: Any) -> Iterator[pd.DataFrame]:
         """Yield standard tables, each with all rows of some stations, however the files are sorted.
@@ -84,10 +99,11 @@ class ParquetFiles:
 
     def _tables(self, columns: list[str]) -> Iterator[pa.Table]:
         size = max(CELLS // len(self.columns), 1)
+        types = pa.schema(map(self.schema.field, columns), self.schema.metadata)
         for path in self.paths:
             with _opened(path) as file:
                 for batch in file.iter_batches(size, columns=columns, use_threads=False):
-                    yield pa.Table.from_batches([batch])
+                    yield pa.Table.from_batches([batch]).select(columns).cast(types)
 
     def _stations(self, table: pa.Table) -> pd.Series:
         return table[self.station].cast(pa.string()).fill_null("").to_pandas()
@@ -137,6 +153,34 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
         raise InputError(
             f"{path} is not a Parquet file, or is damaged. Only Parquet is read in pieces."
         ) from error
+
+
+def _without_row_labels(schema: pa.Schema) -> pa.Schema:
+    """pandas stores the row numbers of a table that was filtered or sorted, and not of others."""
+    at = schema.get_field_index("__index_level_0__")
+    return schema.remove(at) if at >= 0 and pa.types.is_integer(schema.types[at]) else schema
+
+
+def _common_schema(paths: Sequence[Path], schemas: list[pa.Schema]) -> pa.Schema:
+    """Where types differ, such as whole numbers in one year, the one that holds both."""
+    if all(each.equals(schemas[0]) for each in schemas):
+        if len(set(schemas[0].names)) < len(schemas[0]):
+            raise InputError(f"{paths[0]} has two columns of one name. Use `airmend convert`.")
+        return schemas[0]
+    common = pa.schema([])
+    for path, schema in zip(paths, schemas, strict=True):
+        plain = pa.schema(
+            (each.name, each.type.value_type if pa.types.is_dictionary(each.type) else each.type)
+            for each in schema
+        )
+        try:
+            common = pa.unify_schemas([common, plain], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise InputError(
+                f"{path} has other types of column than {paths[0]}. "
+                "Join them with `airmend convert`."
+            ) from error
+    return common
 
 
 def _station_header(path: Path, headers: list[str], column: Mapping[str, str] | None) -> str:

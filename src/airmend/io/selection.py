@@ -77,8 +77,11 @@ def in_period(table: pd.DataFrame, period: Period) -> pd.DataFrame:
     return table[inside].reset_index(drop=True)
 
 
-def at_stations(table: pd.DataFrame, wanted: Names | None) -> pd.DataFrame:
-    """The rows of these stations, each given by its code, its name, or that up to a comma."""
+def at_stations(table: pd.DataFrame, wanted: Names | None, partial: bool = False) -> pd.DataFrame:
+    """The rows of these stations, each given by its code, its name, or that up to a comma.
+
+    With `partial`, the table is a piece of the data, and may lack any of them.
+    """
     if wanted is None:
         return table
     named = table.drop_duplicates("station")
@@ -92,7 +95,7 @@ def at_stations(table: pd.DataFrame, wanted: Names | None) -> pd.DataFrame:
     in_full = match_names(names, known)
     in_short = match_names(names, (each.partition(",")[0] for each in known))
     for name, full, short in zip(names, in_full, in_short, strict=True):
-        if not (full or short):
+        if not (full or short or partial):
             choose("station", name, stations)
         chosen += [stations[at % len(stations)] for at in full or short]
-    return table[table["station"].isin(chosen)].reset_index(drop=True) if chosen else table
+    return table[table["station"].isin(chosen)].reset_index(drop=True) if names else table

@@ -14,6 +14,7 @@ from airmend.core.errors import InputError
 from airmend.core.messages import progress
 from airmend.core.options import DAY, Names
 from airmend.core.variables import PLACE
+from airmend.io.options import read_as_one
 from airmend.io.pieces import ParquetFiles
 from airmend.io.reader import regular_table
 from airmend.io.regular import slower_stations
@@ -52,17 +53,19 @@ class ShelvedNetwork:
         """Read files onto an empty shelf. The keywords are those of `read`."""
         period, readings = Period.parse(start, end), Counter[str]()
         firsts, ends, steps = [], [], set()
-        for table in files.read_pieces(scratch, **options):
-            if not (inside := period.holds(table["time"].to_numpy())).any():
-                continue
-            table, step = regular_table(table[inside], one_step=False)
-            shelf.add(table, table["station"])
-            constants = table.columns.intersection([*PLACE, "station_name"])
-            firsts.append(table.groupby("station", as_index=False)[constants].first())
-            ends += [table["time"].min(), table["time"].max()]
-            steps |= {step, *(slower_stations(table, step) if step < DAY else ())}
-            readings.update(table.count().to_dict())
-        if not firsts:
+        with read_as_one():
+            for table in files.read_pieces(scratch, **options):
+                table = table[period.holds(table["time"].to_numpy())]
+                constants = table.columns.intersection([*PLACE, "station_name"])
+                firsts.append(table.groupby("station", as_index=False)[constants].first())
+                if (table := at_stations(table, station, partial=True)).empty:
+                    continue
+                table, step = regular_table(table, one_step=False)
+                shelf.add(table, table["station"])
+                ends += [table["time"].min(), table["time"].max()]
+                steps |= {step, *(slower_stations(table, step) if step < DAY else ())}
+                readings.update(table.count().to_dict())
+        if not (firsts := [each for each in firsts if len(each)]):
             raise InputError("No rows lie between --start and --end. Check the dates.")
         listing = at_stations(pd.concat(firsts, ignore_index=True), station)
         places = listing.groupby("station").first().reindex(columns=PLACE).astype(float)
