@@ -11,10 +11,12 @@ import numpy as np
 import psutil
 import pyarrow
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import airmend
 from airmend.core.messages import collected_notes, note, warn
 from airmend.models.tasks import MOST_JOBS, each, run_tasks
+from airmend.models.threads import one_blas_thread
 
 KINDS = [None, "threads", "processes"]
 
@@ -52,6 +54,21 @@ def test_tasks_of_a_task_stay_in_its_thread():
 
     with airmend.workers(2):
         assert [len(threads) for threads in run_tasks(work, "ab", "threads")] == [1, 1]
+
+
+def test_the_blas_limit_lasts_until_the_last_user_has_finished():
+    def limits():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    with one_blas_thread():  # Loads the libraries.
+        pass
+    with threadpool_limits(2, "blas"):
+        before, first, second = limits(), one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert limits() <= {1}
+        assert limits() == before
 
 
 def test_a_large_computer_is_not_filled_unless_asked(monkeypatch):

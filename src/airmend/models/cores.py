@@ -13,7 +13,6 @@ from typing import TypeVar
 import joblib
 
 from airmend.core.errors import InputError
-from airmend.models.threads import one_blas_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,11 +31,9 @@ def map_on_cores(
     )
     calls = map(joblib.delayed(partial(_for_parent, os.getpid(), work)), items)
     try:
-        # The limit is the whole process's, so one thread must not lift it while others work.
-        with one_blas_thread():
-            with nullcontext() if threads else _ignoring_ctrl_c():
-                results = parallel(calls)
-            yield from results
+        with nullcontext() if threads else _ignoring_ctrl_c():
+            results = parallel(calls)
+        yield from results
     except BrokenExecutor as error:
         raise InputError(
             "A worker process died, most likely for want of memory. Use fewer --jobs."

@@ -10,7 +10,6 @@ import joblib
 from joblib.parallel import get_active_backend
 
 from airmend.core.messages import Message, heard_by, tell, tracked_by
-from airmend.models.threads import one_blas_thread
 
 First = TypeVar("First")
 Second = TypeVar("Second")
@@ -30,10 +29,10 @@ def overlapped(first: Callable[[], First], second: Callable[[], Second]) -> tupl
     messages: list[Message] = []
     with heard_by(messages.append), tracked_by(lambda items, label: items):
         unseen = copy_context()
-    # Both stages set and restore the process's BLAS limit and warning filters. With these held
-    # throughout, neither can restore them while the other depends on them.
+    # Libraries set and restore the process's warning filters. With this one held throughout,
+    # neither stage can remove it while the other depends on it.
     quiet = warnings.catch_warnings(action="ignore", category=RuntimeWarning)
-    with one_blas_thread(), quiet, ThreadPool(1) as pool:
+    with quiet, ThreadPool(1) as pool:
         pending = pool.apply_async(unseen.run, [second])
         done = first()
         pending.wait()
