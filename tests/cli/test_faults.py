@@ -27,7 +27,8 @@ from airmend import cli, io
 def stall(*arguments, write=io.write):
     write(*arguments)
     print("writing", flush=True)
-    time.sleep(600)
+    for _ in range(6000):  # One long sleep would miss a signal that came just before it.
+        time.sleep(0.1)
 
 io.write = stall
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -62,7 +63,10 @@ def assert_untouched(but=()):
         COMPARE,
     ],
 )
-def test_a_full_disk(line):
+def test_a_full_disk(line, monkeypatch):
+    # Python 3.11 would keep a .pyc that the limit cut short, and every later import would fail.
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(
         resource.RLIMIT_FSIZE, (30_000 if line in (RUN, COMPARE) else 1_500, limits[1])

@@ -165,10 +165,10 @@ def refusal(address, tmp_path):
 
 def test_a_closed_port_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "_ANSWER_SECONDS", 0.5)
-    with socket.socket() as bound:
+    with socket.socket() as bound:  # It never listens, and no other test can take its port.
         bound.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{bound.getsockname()[1]}"
-    assert f"No Dask scheduler answers at {address}." in refusal(address, tmp_path)
+        assert f"No Dask scheduler answers at {address}." in refusal(address, tmp_path)
     assert "must be an address such as" in refusal("", tmp_path)
 
 
@@ -206,7 +206,7 @@ def test_a_worker_with_other_software_is_refused(cluster, tmp_path, pretended, m
 def test_a_cluster_without_workers_or_without_its_scheduler(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "_FIRST_WORKER_SECONDS", 0.5)
     monkeypatch.setattr(module, "_ANSWER_SECONDS", PATIENCE)
-    monkeypatch.setattr(module, "_BUSY_SECONDS", 5)
+    monkeypatch.setattr(module, "_BUSY_SECONDS", 10)
     with LocalCluster(tmp_path) as cluster:
         assert "has no workers. Start some with" in refusal(cluster.address, tmp_path)
         cluster.have_workers(1)
