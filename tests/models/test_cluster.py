@@ -130,6 +130,14 @@ def test_comparisons_are_the_same(cluster, network):
         assert here.runs["notes"].equals(there.runs["notes"])
 
 
+def test_a_fill_with_trained_correctors_is_the_same(cluster, network):
+    here, there = on_both(cluster, lambda: airmend.Filler().fit(network))
+    assert list(there.method_.correctors_) == ["pm25", "no2"]
+    pd.testing.assert_frame_equal(
+        here.transform(network), there.transform(network), check_exact=True
+    )
+
+
 def test_a_fill_is_the_same_though_a_worker_dies_in_a_task(cluster, network, tmp_path):
     def arm():
         """The first worker to begin its third task ends on the spot."""

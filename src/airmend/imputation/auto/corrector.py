@@ -80,10 +80,11 @@ class Corrector(Stored):
 
         inputs, seed = self._inputs(features, rows), int(rng.integers(2**31))
         learners = [
-            partial(Gate.fit, *inputs, target, weight, rng),
+            partial(_fit_gate, *inputs, target, weight, rng),
             partial(Trees.fit, features, target, weight=weight, rounds=rounds, seed=seed, **_TREES),
         ]
-        self.gate, self.trees = run_tasks(call, learners, "threads")  # type: ignore[arg-type]
+        fitted: list[Any] = list(run_tasks(call, learners, "threads"))  # type: ignore[arg-type]
+        (self.gate, rng.bit_generator.state), self.trees = fitted
         return self
 
     def predict(self, rows: Rows) -> tuple[Floats, Floats]:
@@ -111,6 +112,13 @@ class Corrector(Stored):
         offers = _bound(self._offers(rows), 15)
         offers /= 2 * offers.shape[1] ** 0.5
         return _bound(inputs, 5), np.hstack([np.ones((len(offers), 1), np.float32), offers])
+
+
+def _fit_gate(
+    features: Floats, offers: Floats, target: Floats, weight: Floats, rng: Generator
+) -> tuple[Gate, Any]:
+    """The gate, and where it leaves the random stream, since a cluster's worker has only a copy."""
+    return Gate.fit(features, offers, target, weight, rng), rng.bit_generator.state
 
 
 def _bound(values: Floats, limit: float) -> Floats:
