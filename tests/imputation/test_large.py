@@ -249,6 +249,12 @@ def test_faults_exit_2_and_write_nothing(network, arguments, message):
     assert len(list(Path().iterdir())) == 3
 
 
+def test_a_very_wide_file_is_refused_before_its_footer_is_read(network, monkeypatch):
+    monkeypatch.setattr("airmend.io.sheets._LONGEST_PARQUET_LIST", 5)
+    with pytest.raises(airmend.InputError, match=r"in\.parquet has too many columns"):
+        in_regions(network)
+
+
 CAPPED = """
 import resource, psutil, airmend
 from airmend.imputation.large import fill_parquet

@@ -19,6 +19,7 @@ from airmend.core.messages import Message, heard_by, progress, tell
 from airmend.io.headers import fold, parse_header
 from airmend.io.limits import require_shape
 from airmend.io.reader import read
+from airmend.io.sheets import open_parquet
 from airmend.io.shelf import Shelf, shelf_in
 
 CELLS = 2_000_000  # Handled at once.
@@ -145,7 +146,7 @@ def write_stations(shelf: Shelf, stations: Sequence[str], rows: int, path: Path)
 def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     try:
         # With a buffer, even one huge row group is read a little at a time.
-        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        with open_parquet(str(path), path, buffer_size=1 << 20, pre_buffer=False) as file:
             yield file
     except (OSError, pa.ArrowException) as error:
         if isinstance(error, MemoryError):

@@ -138,17 +138,20 @@ def _require_sheet_shape(place: str, xml: bytes) -> None:
         limits.require_shape(place, rows, columns, limits.allowed_cells(len(filled)))
 
 
-def _parquet(place: str, raw: bytes) -> pd.DataFrame:
-    import pyarrow.parquet
+def open_parquet(place: str, source: Path | pa.BufferReader, **options: Any) -> Any:
+    """A `ParquetFile`, unless its footer alone would exhaust the memory."""
+    from pyarrow.parquet import ParquetFile
 
     try:
-        file = pyarrow.parquet.ParquetFile(
-            pa.BufferReader(raw), thrift_container_size_limit=_LONGEST_PARQUET_LIST
-        )
+        return ParquetFile(source, thrift_container_size_limit=_LONGEST_PARQUET_LIST, **options)
     except OSError as error:
         if "Exceeded size limit" in str(error):
             raise limits.too_many_columns(place) from None
         raise
+
+
+def _parquet(place: str, raw: bytes) -> pd.DataFrame:
+    file = open_parquet(place, pa.BufferReader(raw))
     limits.require_shape(place, file.metadata.num_rows, file.metadata.num_columns)
     try:
         return file.read().to_pandas()
