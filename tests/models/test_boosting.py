@@ -1,5 +1,8 @@
 """Trees held as arrays, against LightGBM's own model."""
 
+import os
+import subprocess
+import sys
 from copy import deepcopy
 from dataclasses import replace
 
@@ -37,3 +40,22 @@ def test_unsound_trees_never_reach_lightgbm(name, value):
     for nodes in altered, trees.nodes[name][:-1]:
         with pytest.raises(InputError, match="trees are damaged"):
             replace(trees, nodes=trees.nodes | {name: nodes}).predict(FEATURES)
+
+
+def test_trees_can_be_trained_and_used_on_several_threads_at_once():
+    """LightGBM has one thread count for the whole process, and crashes if it rises midway."""
+    script = """
+import threading
+import numpy as np
+from airmend.models.boosting import Trees
+
+rng = np.random.default_rng(0)
+sparse = rng.random((2000, 60)) * (rng.random((2000, 60)) < 0.1)
+fit = lambda: Trees.fit(sparse, sparse[:, 0], rounds=1, seed=0)
+trees, training = fit(), threading.Thread(target=lambda: [fit() for _ in range(60)])
+training.start()
+while training.is_alive():
+    trees.predict(sparse[:1]), trees.contributions(sparse[:1])
+"""
+    environment = os.environ | {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"}
+    assert subprocess.run([sys.executable, "-c", script], env=environment).returncode == 0

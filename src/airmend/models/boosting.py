@@ -14,7 +14,9 @@ from airmend.core.arrays import Floats, Ints
 from airmend.core.errors import InputError
 from airmend.models.saving import Stored
 
-# The same trees whatever the number of threads.
+# LightGBM has one thread count for the whole process. Any call can change it, and a rise crashes
+# training that is under way on another thread. So every call asks for one, and tasks use the cores.
+_THREADS: dict[str, Any] = {"num_threads": 1}
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "verbosity": -1}
 # The lines of a tree, in LightGBM's text form, that predictions and contributions need.
 _BY_LEAF = {"leaf_value": float, "leaf_count": int}
@@ -62,7 +64,7 @@ class Trees(Stored):
         train = lightgbm.Dataset(features, target, weight=weight)
         checks = [train.create_valid(*held_out)] if held_out else []
         booster = lightgbm.train(
-            _REPEATABLE | {"seed": seed} | parameters,
+            _REPEATABLE | {"seed": seed} | parameters | _THREADS,
             train,
             rounds,
             valid_sets=checks,
@@ -84,11 +86,12 @@ class Trees(Stored):
 
     def predict(self, features: Floats) -> Floats:
         """One prediction per row."""
-        return self._booster.predict(features)  # type: ignore[return-value]
+        return self._booster.predict(features, **_THREADS)  # type: ignore[return-value]
 
     def contributions(self, features: Floats) -> Floats:
         """Each feature's share of each prediction, with the base value in a last column."""
-        return self._booster.predict(features, pred_contrib=True)  # type: ignore[return-value]
+        shares = self._booster.predict(features, pred_contrib=True, **_THREADS)
+        return np.asarray(shares)
 
     @cached_property
     def _booster(self) -> lightgbm.Booster:

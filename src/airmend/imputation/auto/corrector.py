@@ -26,7 +26,6 @@ _TREES: dict[str, Any] = {
     "min_data_in_leaf": 50,
     "extra_trees": True,
     "feature_fraction": 0.25,
-    "num_threads": 1,  # The other core trains the network.
     "max_bin": 31,
     "bin_construct_sample_cnt": 3_000,
     "enable_bundle": False,
