@@ -34,8 +34,6 @@ _TREES: dict[str, Any] = {
     "feature_fraction": 0.3,
     "extra_trees": True,
     "max_bin": 31,
-    "bin_construct_sample_cnt": 5_000,
-    "num_threads": 1,
 }
 
 
@@ -91,6 +89,7 @@ class Ensemble(Stored):
                 seed=seed + fold,
                 learning_rate=0.14 if informed else 0.09,
                 min_data_in_leaf=max(len(some) // 100, 15),
+                bin_construct_sample_cnt=max(round(5_000 * min(effort, 1)), 1_000),
                 **_TREES,
             )
             network = Perceptron.fit(

@@ -132,7 +132,8 @@ class Auto(Stored):
         rows = record.rows(surroundings, Cells(*np.concatenate([cells, trial], axis=1)))
         lesson = lesson_of(record, rows, now, cells, folds)
         hours = np.arange(1, self.near_ + 1) * (history.step / HOUR)
-        effort = self.effort * min(lesson.days / _FULL_EFFORT_DAYS * (3 if task.known else 1), 1)
+        evidence = min(lesson.days / _FULL_EFFORT_DAYS * (3 if task.known else 1), 1)
+        effort = self.effort * evidence**1.5
         matrix, untaught = np.split(rows.matrix, [count])
         ensemble = Ensemble.fit(rows.features, matrix, lesson, hours, effort, task.seed)
 
