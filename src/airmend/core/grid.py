@@ -66,10 +66,10 @@ class Grid:
         if remainder.any():
             stray = table["time"].iloc[remainder.argmax()]
             raise InputError(f"{stray} is off the step of {format_duration(step)}. Use --step.")
-        values = np.full(shape, np.nan)
+        values, cell = np.full(shape, np.nan), row * len(stations) + column
         for position, name in enumerate(names):
             if name in table:
-                values[row, column, position] = readings(table, name)
+                values.reshape(-1, len(names))[cell, position] = readings(table, name)
         constants = table.reindex(columns=[*PLACE, UTC_OFFSET]).groupby(column).first()
         return cls(
             times=pd.date_range(first, periods=shape[0], freq=step, unit="us"),
@@ -146,4 +146,6 @@ def _positions(names: Sequence[str], among: Sequence[str]) -> Ints:
 
 def _take(array: Floats, positions: Ints, axis: int) -> Floats:
     """`numpy.take`, with NaN for a position of -1."""
+    if np.array_equal(positions, np.arange(array.shape[axis])):
+        return array.copy()
     return pd.api.extensions.take(array, positions, axis=axis, allow_fill=True)

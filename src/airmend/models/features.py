@@ -127,13 +127,15 @@ def trailing_middle(values: Floats, steps: int) -> Floats:
     padded = np.pad(series.T, [(0, 0), (steps - 1, 0)], constant_values=np.nan)
     seen = np.isfinite(np.pad(padded, [(0, 0), (1, 0)])).cumsum(axis=1, dtype=np.int32)
     last = np.maximum(seen[:, steps:] - seen[:, :-steps] - 1, 0)
-    ranks = np.stack([last * 2 // 5, (last + 1) // 2, last - last * 2 // 5], axis=2)
+    ranks = np.stack([last * 2 // 5, (last + 1) // 2, last - last * 2 // 5])
     middle = np.empty(series.T.shape, values.dtype)
     width = max(_SORTED_AT_ONCE // (len(series) * steps), 1)
     for start in range(0, len(padded), width):
         some = slice(start, start + width)
-        windows = np.sort(sliding_window_view(padded[some], steps, axis=1))
-        middle[some] = np.take_along_axis(windows, ranks[some], axis=2).mean(axis=2)
+        windows = sliding_window_view(padded[some], steps, axis=1).copy()
+        windows.sort()
+        starts = np.arange(0, windows.size, steps).reshape(windows.shape[:2])
+        middle[some] = windows.take(starts + ranks[:, some]).mean(axis=0)
     return middle.T.reshape(values.shape)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from airmend.core.arrays import Floats, Mask
+from airmend.models.tasks import run_tasks
 
 _ROUNDS = 5
 _HUBER = 0.35  # In mean absolute errors of the lead.
@@ -31,8 +32,9 @@ def fit_effects(
 
     ridge = (penalty * (shares.mean(axis=0) + 1e-6)).ravel()
     products = _products(inputs, shares, weight, subsets)
-    fits = []
-    for product, subset in zip(products, subsets, strict=True):
+
+    def fit(at: int) -> Floats:
+        product, subset = products[at], subsets[at]
         total = float(weight[subset].sum()) + 1e-9
         factor = cho_factor(product / total + np.diag(ridge), check_finite=False)
         share = shares * (subset * weight / total)[:, None]
@@ -43,8 +45,9 @@ def fit_effects(
             error = target - apply_effects(effects, inputs, shares)
             limit = _HUBER * shares @ (np.abs(error) @ share / (share.sum(axis=0) + 1e-9))
             pull, stride = _GAIN * np.clip(error, -limit, limit), _DAMPING
-        fits.append(effects)
-    return fits
+        return effects
+
+    return list(run_tasks(fit, range(len(subsets)), "threads"))
 
 
 def apply_effects(effects: Floats, inputs: Floats, shares: Floats) -> Floats:
