@@ -15,9 +15,9 @@ from airmend.core.options import DAY
 from airmend.forecasting.dependence import Dependence
 from airmend.forecasting.distribution import SCORES, Distribution
 from airmend.forecasting.intervals import Forecasts, Intervals
-from airmend.forecasting.method import Method, Prediction, Task, following
+from airmend.forecasting.method import Method, Prediction, Task, following, some_stations
 from airmend.forecasting.scales import Root
-from airmend.models.features import fallback, last_reading, mean_present
+from airmend.models.features import any_present, fallback, last_reading, mean_present
 from airmend.models.saving import Stored
 from airmend.models.threads import one_blas_thread
 
@@ -168,10 +168,8 @@ def _forecasts(
 
 def _thinned(forecasts: Forecasts, seed: int) -> Forecasts:
     """The forecasts at a few stations from each origin: enough to show how errors go together."""
-    origins, leads, stations = forecasts.median.shape
-    turn = np.random.default_rng(seed).random((origins, stations))
-    turn[np.isnan(forecasts.median).all(axis=1)] = np.inf
-    kept = turn.argsort(axis=1).argsort(axis=1) < max(_LINKED_CELLS // (origins * leads), 2)
+    given, leads = any_present(forecasts.median, axis=1), forecasts.median.shape[1]
+    kept = some_stations(given, leads, _LINKED_CELLS, np.random.default_rng(seed))
     return replace(forecasts, median=np.where(kept[:, None], forecasts.median, np.nan))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from airmend.core.arrays import Floats, Ints
+from airmend.core.arrays import Floats, Ints, Mask
 from airmend.core.grid import Grid
 from airmend.models.saving import Stored
 
@@ -104,6 +104,18 @@ def following(values: Floats, origins: Ints, leads: int) -> Floats:
     taken = values[np.minimum(rows, len(values) - 1)]
     taken[rows >= len(values)] = np.nan
     return taken
+
+
+def some_stations(eligible: Mask, leads: int, cells: int, rng: np.random.Generator) -> Mask:
+    """Draw from each origin's `eligible` stations, shaped (origin, station), to make about `cells`.
+
+    Each origin keeps at least two, so that errors at different stations can be compared.
+
+    >>> some_stations(np.ones((2, 9), bool), 5, 30, np.random.default_rng(0)).sum(axis=1).tolist()
+    [3, 3]
+    """
+    turn = np.where(eligible, rng.random(eligible.shape), 2).argsort(axis=1).argsort(axis=1)
+    return eligible & (turn < max(cells // (len(eligible) * leads), 2))
 
 
 def times_after(history: Grid, origins: Ints, leads: int) -> np.ndarray:

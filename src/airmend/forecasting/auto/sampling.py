@@ -12,6 +12,7 @@ from airmend.core.arrays import Floats, Ints, Mask
 from airmend.core.options import DAY
 from airmend.forecasting.auto.features import Cells, Record, Rows
 from airmend.forecasting.auto.surroundings import Surroundings
+from airmend.forecasting.method import some_stations
 
 _FOLDS = 4
 _BLOCKS = 12  # At least this many, where the horizon leaves room.
@@ -106,8 +107,7 @@ def trial_cells(
 ) -> Cells:
     """Every lead from `origins`, at as many of the reporting stations as about `count` allows."""
     reporting = record.profile.age[origins] < 2 * record.day
-    turn = np.where(reporting, rng.random(reporting.shape), 2).argsort(axis=1).argsort(axis=1)
-    origin, station = np.nonzero(reporting & (turn < max(count // (len(origins) * leads), 2)))
+    origin, station = np.nonzero(some_stations(reporting, leads, count, rng))
     origin = np.searchsorted(surroundings.origins, origins)[origin]
     cells = Cells(
         origin.repeat(leads), np.tile(np.arange(leads), len(origin)), station.repeat(leads)
