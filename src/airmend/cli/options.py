@@ -1,6 +1,7 @@
 """Options that several commands take. Lists are separated by commas, and split by the library."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -78,6 +79,14 @@ Seed = Annotated[int, Option(metavar="N", min=0, help="The seed of every random 
 def valued(metavar: str, help: str) -> Any:
     """An option that takes a value, short enough to declare in a command's signature."""
     return Option(metavar=metavar, help=help)
+
+
+def declared(command: Callable[..., None], parameters: Iterable[Parameter]) -> Callable[..., None]:
+    """Show Typer these parameters for a command that takes them as keywords."""
+    keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
+    command.__signature__ = Signature(keywords)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in keywords}
+    return command
 
 
 def parse_pairs(option: str, texts: Iterable[str] | None) -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from airmend.cli.options import parse_pairs, valued
+from airmend.cli.options import declared, parse_pairs, valued
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,7 +98,4 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
         source = _source(**{name: given.pop(name) for name in shared})
         command(source, **given)
 
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
-    with_source.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_source.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_source
+    return declared(with_source, [*own, *shared.values()])

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import airmend
+from airmend.cli.options import declared
 
 _OPTIONS = {
     "jobs": Annotated[
@@ -33,6 +34,4 @@ def uses_workers(command: Callable[..., None]) -> Callable[..., None]:
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
         for name, kind in _OPTIONS.items()
     ]
-    with_workers.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_workers.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_workers
+    return declared(with_workers, parameters)
