@@ -160,7 +160,7 @@ def _fill_region(
     own, stations = region
     overrides = template.overrides
     if overrides is not None:
-        overrides = overrides[overrides["station"].isin(["", *stations])]
+        overrides = quality.overrides_at(overrides, stations)
     intake = quality.Intake(network.table(stations), template.check, overrides, **averaging)
     filler = copy(template).set_params(**intake.checks)
     completion = filler.fit_complete(intake.table)

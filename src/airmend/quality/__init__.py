@@ -1,7 +1,7 @@
 """Checks that find faulty readings. They return findings and change nothing."""
 
 from airmend.quality.intake import Intake
-from airmend.quality.overrides import Overrides, overrides_for, require_checks
+from airmend.quality.overrides import Overrides, overrides_at, overrides_for, require_checks
 from airmend.quality.screening import Screening, check, examine, screen
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "Screening",
     "check",
     "examine",
+    "overrides_at",
     "overrides_for",
     "require_checks",
     "screen",

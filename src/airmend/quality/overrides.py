@@ -88,6 +88,11 @@ def overrides_for(overrides: Overrides, stations: Sequence[str]) -> pd.DataFrame
     return entries[positions != _ABSENT]
 
 
+def overrides_at(rows: pd.DataFrame, stations: Sequence[str]) -> pd.DataFrame:
+    """The rows of `overrides_for` that bear on some of its stations, with those for all."""
+    return rows[rows["station"].isin(["", *stations])]
+
+
 @contextmanager
 def _naming(overrides: Overrides) -> Iterator[None]:
     """Say in any error that the fault lies in the overrides."""

@@ -14,7 +14,7 @@ from airmend.core.grid import Grid
 from airmend.core.messages import progress, warn
 from airmend.core.validity import is_invalid
 from airmend.core.variables import KEYS, POLLUTANTS
-from airmend.quality import Overrides, overrides_for, screen
+from airmend.quality import Overrides, overrides_at, overrides_for, screen
 from airmend.standards.averaging import station_steps
 from airmend.standards.record import Record, columns_of
 
@@ -39,7 +39,7 @@ def checked_records(
     stations = [part["station"].unique().tolist() for part in parts.values()]
     rows = overrides_for(overrides, list(chain(*stations)))
     return [
-        _checked(part, names, step, check, rows[rows["station"].isin(["", *own])])
+        _checked(part, names, step, check, overrides_at(rows, own))
         for (step, part), own in zip(parts.items(), stations, strict=True)
     ]
 
