@@ -52,24 +52,14 @@ class Trees(Stored):
         rounds: int,
         seed: int,
         weight: Floats | None = None,
-        held_out: tuple[Floats, Floats] | None = None,
-        patience: int = 20,
         **parameters: Any,
     ) -> Trees:
-        """Train on (row, feature) `features`, with LightGBM's own `parameters`.
-
-        With `held_out` features and targets, training stops after `patience` rounds without gain
-        on them, and the best round is kept.
-        """
-        train = lightgbm.Dataset(features, target, weight=weight)
-        checks = [train.create_valid(*held_out)] if held_out else []
+        """Train on (row, feature) `features`, with LightGBM's own `parameters`."""
         booster = lightgbm.train(
             _REPEATABLE | {"seed": seed} | parameters | _THREADS,
-            train,
+            lightgbm.Dataset(features, target, weight=weight),
             rounds,
-            valid_sets=checks,
             keep_training_booster=True,  # Or it would go to text and back once more.
-            callbacks=[lightgbm.early_stopping(patience, verbose=False) for _ in checks],
         )
         text = booster.model_to_string().partition("end of trees")[0]
 
