@@ -1,19 +1,23 @@
 """Figures, and the HTML pages that hold them."""
 
-from airmend.report.bulletin import Bulletin
-from airmend.report.catalogue import figure, figures
-from airmend.report.compare_page.contents import write_comparison
-from airmend.report.drawing import Figure
-from airmend.report.result import RunResult
-from airmend.report.run_page.contents import headlines, write_report
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Bulletin",
-    "Figure",
-    "RunResult",
-    "figure",
-    "figures",
-    "headlines",
-    "write_comparison",
-    "write_report",
-]
+from airmend.core.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from airmend.report.bulletin import Bulletin as Bulletin
+    from airmend.report.drawing import Figure as Figure
+    from airmend.report.result import RunResult as RunResult
+
+_HOMES = {
+    "Bulletin": "bulletin",
+    "Figure": "drawing",
+    "RunResult": "result",
+    "figure": "catalogue",
+    "figures": "catalogue",
+    "headlines": "run_page.contents",
+    "write_comparison": "compare_page.contents",
+    "write_report": "run_page.contents",
+}
+__all__ = list(_HOMES)
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from airmend.core.arrays import Floats
 
@@ -49,6 +49,8 @@ def friedman(losses: Floats) -> Friedman:
 
     As in Demšar (2006), tied methods share their ranks and the statistic has no tie correction.
     """
+    from scipy import stats  # Half a second to load, and every report imports this module.
+
     cases, methods = losses.shape
     mean_ranks = stats.rankdata(losses, axis=1).mean(axis=0)
     variance = methods * (methods + 1) / (6 * cases)

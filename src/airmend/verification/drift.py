@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from airmend.core.options import DAY
 from airmend.core.variables import ORIGIN
@@ -88,7 +88,7 @@ def _positive(values: pd.Series) -> bool:
     values = values.dropna()
     if len(values) < FEWEST_BLOCKS:
         return False
-    return bool(values.mean() > stats.t.isf(_SIGNIFICANCE, len(values) - 1) * values.sem())
+    return bool(values.mean() > stdtrit(len(values) - 1, 1 - _SIGNIFICANCE) * values.sem())
 
 
 def _has_worsened(recent: pd.DataFrame, earlier: pd.DataFrame) -> bool:
@@ -101,4 +101,4 @@ def _has_worsened(recent: pd.DataFrame, earlier: pd.DataFrame) -> bool:
         return False
     rise, margin = now.mean() - then.mean(), np.hypot(now.sem(), then.sem())
     degrees = min(now.count(), then.count()) - 1
-    return bool(rise > max(np.log(_WORSENING), stats.t.isf(_SIGNIFICANCE, degrees) * margin))
+    return bool(rise > max(np.log(_WORSENING), stdtrit(degrees, 1 - _SIGNIFICANCE) * margin))
