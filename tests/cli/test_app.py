@@ -20,6 +20,19 @@ def test_importing_says_nothing_and_loads_nothing_heavy():
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
+def test_a_command_loads_no_library_that_it_does_not_use(tmp_path):
+    airmend.write(airmend.generate(stations=1, days=9), tmp_path / "in.csv")
+    code = (
+        "import sys, airmend.workflows.trends, airmend.spatial.interpolator\n"
+        "from airmend.cli.app import app\n"
+        "app(['fill', 'in.csv', '--variables', 'no2', '-o', 'out.csv'], standalone_mode=False)\n"
+        "sys.exit(sorted({'sklearn', 'scipy.stats', 'holidays'} & set(sys.modules)) or None)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "out.csv").exists()
+
+
 @pytest.mark.parametrize("name", airmend.__all__)
 def test_every_public_name_is_documented(name):
     assert getattr(airmend, name).__doc__

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
 import airmend
 from airmend import Filler, InputError
@@ -192,6 +193,13 @@ def test_a_new_station_is_returned_unfilled_and_named():
         filled = filler.transform(pd.concat([series([1, NAN, 3], s) for s in ("0", "A")]))
     assert filled["pm25_flag"].iloc[[1, 4]].tolist() == ["missing", "filled"]
     assert "never seen them: pm25 at 0." in " ".join(notes)
+
+
+def test_it_is_a_step_of_a_scikit_learn_pipeline():
+    steps = make_pipeline(airmend.Filler(method="linear", check=False))
+    steps.set_params(filler__level=50).fit(walk(200))
+    assert repr(steps[0]) == "Filler(check=False, level=50, method='linear')"
+    assert steps.transform(walk(200)).equals(steps[0].transform(walk(200)))
 
 
 def test_it_clones_as_a_scikit_learn_estimator():

@@ -2,7 +2,10 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from typing import Annotated, Any
 
 from typer import Option
@@ -26,6 +29,7 @@ def uses_workers(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_workers(**given: Any) -> None:
+        _load_lightgbm_alone()
         with airmend.workers(**{name: given.pop(name) for name in _OPTIONS}):
             command(**given)
 
@@ -35,3 +39,15 @@ def uses_workers(command: Callable[..., None]) -> Callable[..., None]:
         for name, kind in _OPTIONS.items()
     ]
     return declared(with_workers, parameters)
+
+
+def _load_lightgbm_alone() -> None:
+    """Hide scikit-learn from LightGBM, which would load it for classes that no command uses.
+
+    That saves most of a second. The library cannot do so, since its callers may want those classes.
+    """
+    if "sklearn" not in sys.modules:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
+        with suppress(OSError):  # OpenMP is missing, which matters only to a method with trees.
+            import_module("lightgbm")
+        del sys.modules["sklearn"]

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.random import default_rng
-from sklearn.base import BaseEstimator
 
 from airmend.core.errors import InputError, listed
+from airmend.core.estimator import Estimator
 from airmend.core.files import PathLike
 from airmend.core.messages import warn
 from airmend.core.options import (
@@ -55,7 +55,7 @@ class _Options(NamedTuple):
     quantiles: list[float]
 
 
-class Filler(BaseEstimator, Stored, Fetching):
+class Filler(Estimator, Stored, Fetching):
     """Fills gaps, flags every estimate and gives it an interval.
 
     Args:

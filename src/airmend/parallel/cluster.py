@@ -31,7 +31,7 @@ _FIRST_WORKER_SECONDS = 4
 _POLL_SECONDS = 5  # Between looks at whether any worker is left.
 _REPLACEMENT_SECONDS = 60  # For a worker to appear, once all have gone.
 _LARGE_GRAPH = "distributed.admin.large-graph-warning-threshold"
-_NUMERICAL = ("numpy", "scipy", "pandas", "scikit-learn", "lightgbm")
+_NUMERICAL = ("numpy", "scipy", "pandas", "lightgbm")
 
 
 @dataclass(frozen=True)

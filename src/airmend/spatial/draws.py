@@ -9,7 +9,6 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 from scipy.optimize import nnls
-from scipy.signal import lfilter
 
 from airmend.core.arrays import Floats, Ints
 from airmend.core.options import DAY, HOUR
@@ -42,6 +41,8 @@ class ErrorField:
         self, points: Floats, windows: Windows, period: Ints, place: Ints, seed: list[int]
     ) -> Floats:
         """One draw for each of the windows at (`period`, `place`). A seed gives one field."""
+        from scipy.signal import lfilter  # It loads scipy.stats, which only draws should pay for.
+
         rng, steps = np.random.default_rng(seed), len(windows.calendar.times)
         # Cauchy wave numbers give a correlation that falls exponentially with distance.
         numbers = rng.normal(size=(3, _WAVES)) / np.abs(rng.normal(size=_WAVES)) / self._ranges

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from airmend.core.errors import InputError, ShortRecordError, counted, listed
+from airmend.core.estimator import Estimator
 from airmend.core.files import PathLike
 from airmend.core.grid import Grid
 from airmend.core.messages import note, warn
@@ -44,7 +44,7 @@ class _Readings(NamedTuple):
     modelled: dict[str, Modelled]
 
 
-class Interpolator(BaseEstimator, Stored):
+class Interpolator(Estimator, Stored):
     """Estimates the air at places without a station, each value with an interval.
 
     Args:
