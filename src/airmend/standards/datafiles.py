@@ -3,9 +3,10 @@
 import dataclasses
 import math
 import tomllib
+from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from airmend.core.errors import InputError, choose
 from airmend.core.files import PathLike
@@ -35,11 +36,20 @@ def load(cls: type[T], what: str, folder: str, source: PathLike) -> T:
     A file may name a built-in one under `extends`. It then inherits every key that it leaves out,
     and within a table, every entry.
     """
+    if Path(str(source)).suffix.lower() == ".toml":
+        return _load(cls, what, folder, source)
+    return cast(T, _load_built_in(cls, what, folder, str(source)))  # type: ignore[arg-type]
+
+
+def _load(cls: type[T], what: str, folder: str, source: PathLike) -> T:
     content = _content(what, folder, source)
     try:
         return _convert(content, cls, "")
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+_load_built_in = cache(_load)  # A user's file may change between calls; ours cannot.
 
 
 def _content(what: str, folder: str, source: PathLike) -> dict[str, Any]:

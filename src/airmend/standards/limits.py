@@ -60,7 +60,10 @@ class Limit(Written):
 
     def exceeded(self, pollutant: str, values: Floats) -> Mask:
         """Where values in the table's unit are above the level. Equal is not above."""
-        return self.rounded(values / self.factor(pollutant), self.rounding) > self.level
+        factor = self.factor(pollutant)
+        above = values > (self.level - 2 * (self.precision or 1e-6)) * factor  # Round only these.
+        above[above] = self.rounded(values[above] / factor, self.rounding) > self.level
+        return above
 
 
 @dataclass(frozen=True)

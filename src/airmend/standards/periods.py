@@ -1,6 +1,7 @@
 """Calendar periods, and statistics of the days or hours in them."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -34,8 +35,13 @@ class Periods:
     @classmethod
     def of(cls, days: pd.DatetimeIndex, kind: str) -> "Periods":
         """Group consecutive days."""
-        dates = days.to_numpy().astype("M8[D]")
-        edges = np.arange(dates[0], dates[-1] + 2 * np.timedelta64(1, "D"))
+        return cls._between(*days.to_numpy()[[0, -1]].astype("M8[D]"), kind)
+
+    @classmethod
+    @lru_cache(maxsize=8)  # A summary asks again for each variable and draw.
+    def _between(cls, start: np.datetime64, end: np.datetime64, kind: str) -> "Periods":
+        edges = np.arange(start, end + 2 * np.timedelta64(1, "D"))
+        dates = edges[:-1]
         if kind != "day":
             length, shift = _MONTHS[kind]
             first, last = (dates[[0, -1]].astype("M8[M]").astype(int) - shift) // length
@@ -76,6 +82,10 @@ class Periods:
         above = ordered[start + np.ceil(positions).astype(int), stations]
         return below + (above - below) * (positions % 1)
 
+    @cached_property
+    def _first_days(self) -> Ints:
+        return np.searchsorted(self.of_day, np.arange(len(self.starts)))
+
     def _firsts(self, values: np.ndarray) -> Ints:
-        per_day = len(values) // len(self.of_day)
-        return per_day * np.searchsorted(self.of_day, np.arange(len(self.starts)))
+        """The row of an array of days or hours at which each period starts."""
+        return len(values) // len(self.of_day) * self._first_days

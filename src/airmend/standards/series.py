@@ -16,6 +16,7 @@ from airmend.core.grid import Grid
 from airmend.core.options import DAY
 from airmend.core.runs import held
 from airmend.core.steps import Steps
+from airmend.core.variables import KEYS
 from airmend.standards.windows import Averages, DayRule
 
 _MAXIMA = ("1h", "8h")
@@ -101,17 +102,6 @@ class StationSeries:
             {name: laid_out(each, 1) for name, each in spans.items()},
         )
 
-    def completed_by(self, draw: pd.DataFrame) -> Floats:
-        """Like `completed`, but another table supplies the estimates; NaN where it lacks one."""
-        row, station = self.grid.locate(draw)
-        known = (row >= 0) & (station >= 0)
-        values = self.grid.values.copy()
-        for name in draw.columns.intersection(self.grid.variables):
-            layer = self.grid.variables.index(name)
-            at = np.flatnonzero(known & self.estimated[row, station, layer])
-            values[row[at], station[at], layer] = column(draw, name)[at]
-        return values
-
     @cached_property
     def estimated(self) -> Mask:
         """Where there is an estimate."""
@@ -166,3 +156,39 @@ class StationSeries:
 
     def _periods(self, length: pd.Timedelta) -> Ints:
         return ((self.grid.times - self.days[0]) // length).to_numpy()
+
+
+class Redrawn:
+    """A record's readings, with its estimates taken from one draw after another.
+
+    Attributes:
+        values: Shaped like `record.grid.values`. Each `take` overwrites the estimates in it.
+    """
+
+    def __init__(self, record: StationSeries) -> None:
+        self._grid = record.grid
+        self._layers = np.moveaxis(record.grid.values, 2, 0).copy()  # Each variable in one piece.
+        self._cells = [np.nonzero(each) for each in np.moveaxis(record.estimated, 2, 0)]
+        self._keys: pd.DataFrame | None = None
+        self._rows: list[Ints] = []
+        self.values = np.moveaxis(self._layers, 0, 2)
+
+    def take(self, draw: pd.DataFrame) -> bool:
+        """Put in a table's values, and NaN for any that it lacks. Return whether it lacks none."""
+        if self._keys is None or not self._keys.equals(draw[KEYS]):
+            self._keys, self._rows = draw[KEYS], self._rows_in(draw)
+        whole = True
+        for at, (name, rows) in enumerate(zip(self._grid.variables, self._rows, strict=True)):
+            drawn = np.full(len(rows), np.nan)
+            drawn[rows >= 0] = column(draw, name)[rows[rows >= 0]]
+            self._layers[at][self._cells[at]] = drawn
+            whole &= not np.isnan(drawn).any()
+        return whole
+
+    def _rows_in(self, draw: pd.DataFrame) -> list[Ints]:
+        """For each variable, the table's row for each estimate, or -1."""
+        time, station = self._grid.locate(draw)
+        known = np.flatnonzero((time >= 0) & (station >= 0))
+        rows = np.full(self._layers.shape[1:], -1)
+        rows[time[known], station[known]] = known
+        return [rows[cells] for cells in self._cells]

@@ -11,7 +11,7 @@ from airmend.core.arrays import Floats, Mask
 from airmend.core.options import DAY, HOUR
 from airmend.standards.limits import Average, Limit, Standard
 from airmend.standards.periods import Periods
-from airmend.standards.windows import Averages, Totals
+from airmend.standards.windows import Averages, Totals, pad
 
 _SEASON_MONTHS = 6
 _SUMMER, _SUMMER_MONTH_DAYS = np.s_[3:9], 27
@@ -87,11 +87,11 @@ class PeriodStatistics:
         # Longer means hide the hours that an hourly limit is about.
         return self.series.hours if self.series.step <= HOUR else self._daily_means * np.nan
 
-    def statistics(self, percentiles: Sequence[float]) -> dict[str, Floats]:
+    def statistics(self, percentiles: Sequence[float], short: bool = False) -> dict[str, Floats]:
         """The figures that estimates can change, by column name.
 
-        Means and percentiles are empty where the period is not complete. Maxima and counts stay,
-        since more data could only raise them.
+        Means and percentiles are empty where the period is not complete, unless `short` ones are
+        to have them too. Maxima and counts stay, since more data could only raise them.
         """
         typical = {"mean": self.values("year")}
         extremes = {}
@@ -108,8 +108,10 @@ class PeriodStatistics:
             extremes["max_8h"] = self.periods.highest(self.values("8h"))
             if self.periods.kind == "year" and self.series.pollutant == "o3":
                 typical["peak_season"] = self.values("peak_season")
+        if not short:
+            typical = {k: np.where(self.complete, each, np.nan) for k, each in typical.items()}
         return {
-            **{name: np.where(self.complete, each, np.nan) for name, each in typical.items()},
+            **typical,
             **extremes,
             "days_above": self._count_above("day", "8h"),
             "hours_above": self._count_above("hour"),
@@ -196,5 +198,4 @@ def _by_year(parts: Periods, values: np.ndarray, per_year: int, fill: float) -> 
     """Values of months or quarters, shaped (year, part, station), with `fill` outside the data."""
     before = (parts.starts[0].month - 1) * per_year // 12
     after = -(before + len(values)) % per_year
-    padded = np.pad(values, [(before, after), (0, 0)], constant_values=fill)
-    return padded.reshape(-1, per_year, values.shape[1])
+    return pad(values, before, after, fill).reshape(-1, per_year, values.shape[1])

@@ -13,7 +13,7 @@ from airmend.core.flags import HI, LO
 from airmend.core.options import DAY
 from airmend.standards.limits import WHO, Average, Standard, load_limits
 from airmend.standards.periods import Periods
-from airmend.standards.series import StationSeries
+from airmend.standards.series import Redrawn, StationSeries
 from airmend.standards.statistics import PeriodStatistics
 from airmend.standards.verdicts import judge
 
@@ -47,14 +47,14 @@ class Summary:
         """The statistics of each variable with estimates, had those come from another table.
 
         They are NaN in periods with an estimate that the draw lacks, where they would vary less
-        than they should.
+        than they should. The capture rule is left to the figure that they bound.
         """
-        values = self.record.completed_by(draw)
-        lacking = self.record.estimated & np.isnan(values)
+        whole, values = self._redrawn.take(draw), self._redrawn.values
+        lacking = None if whole else self.record.estimated & np.isnan(values)
         results = {}
         for name in (each for each in self.variables if self._estimated[each].any()):
-            unknown = self._share(lacking, name) > 0 if lacking.any() else False
-            statistics = self._figures(values, name).statistics(self.percentiles)
+            unknown = False if lacking is None else self._share(lacking, name) > 0
+            statistics = self._figures(values, name).statistics(self.percentiles, short=True)
             results[name] = {k: np.where(unknown, np.nan, each) for k, each in statistics.items()}
         return results
 
@@ -87,6 +87,10 @@ class Summary:
             "variable": pd.Index(self.variables).take(np.tile(np.arange(count), len(period))),
         }
         return pd.DataFrame(keys | columns | {"limits": self.standard.edition})
+
+    @cached_property
+    def _redrawn(self) -> Redrawn:
+        return Redrawn(self.record)
 
     @cached_property
     def _estimated(self) -> Columns:

@@ -91,7 +91,7 @@ class Averages:
         """The values, shaped (day, step of the day, ...)."""
         per_day = DAY // self.step
         before = (self.start - self.start.normalize()) // self.step
-        return _split(_pad(self.values, before, -(before + len(self.values)) % per_day), per_day)
+        return _split(pad(self.values, before, -(before + len(self.values)) % per_day), per_day)
 
     @property
     def given_means(self) -> Floats | None:
@@ -165,7 +165,7 @@ class Averages:
     def windows_8h(self) -> Floats:
         """The 8-hour means that belong to each day, shaped (day, window, ...)."""
         first, last = self.rule.ozone_starts if self.pollutant == "o3" else _ENDING_IN_DAY
-        ending = _running(_pad(self.hours, 0, first + 7), 8, 8 * _SHARE)
+        ending = _running(pad(self.hours, 0, first + 7), 8, 8 * _SHARE)
         return _split(ending[first + 7 :], 24)[:, : last - first + 1]
 
     @cached_property
@@ -225,11 +225,12 @@ def _ratio(top: Floats, bottom: np.ndarray, where: Mask) -> Floats:
 
 def _lags(values: np.ndarray, count: int, fill: float = np.nan) -> list[np.ndarray]:
     """Views of the values 0, 1, ... steps earlier."""
-    padded = _pad(values, count, 0, fill)
+    padded = pad(values, count, 0, fill)
     return [padded[count - lag : len(padded) - lag] for lag in range(count)]
 
 
-def _pad(values: np.ndarray, before: int, after: int, fill: float = np.nan) -> np.ndarray:
+def pad(values: np.ndarray, before: int, after: int, fill: float = np.nan) -> np.ndarray:
+    """The array with rows of `fill` before and after it. This is far quicker than `np.pad`."""
     ends = [np.full((length, *values.shape[1:]), fill, values.dtype) for length in (before, after)]
     return np.concatenate([ends[0], values, ends[1]])
 
