@@ -87,6 +87,18 @@ def milliseconds(time: Any) -> Any:
     return counts if counts.ndim else int(counts)
 
 
+def long_table(axes: Mapping[str, Iterable[Any]], **arrays: np.ndarray) -> pd.DataFrame:
+    """Arrays of one shape as the columns of a table, after a column for each of their `axes`.
+
+    >>> long_table({"station": "ab", "hour": [6, 7]}, value=np.eye(2)).to_numpy().tolist()
+    [['a', 6, 1.0], ['a', 7, 0.0], ['b', 6, 0.0], ['b', 7, 1.0]]
+    """
+    labels = [each if isinstance(each, pd.Index) else pd.Index([*each]) for each in axes.values()]
+    places = np.indices([len(each) for each in labels]).reshape(len(labels), -1)
+    keys = {name: each.take(at) for name, each, at in zip(axes, labels, places, strict=True)}
+    return pd.DataFrame(keys | {name: each.ravel() for name, each in arrays.items()})
+
+
 def by_screen(phone: object, desk: object) -> Spec:
     """A Vega expression with one value on a narrow screen, and another on a wide one."""
     return {"expr": f"{NARROW} ? {phone} : {desk}"}

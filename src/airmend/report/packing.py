@@ -26,13 +26,9 @@ def pack(figure: Figure) -> dict[str, str]:
     for name, table in figure.tables.items():
         columns = []
         for heading, column in table.items():
-            values, is_time = column, column.dtype.kind == "M"
-            if is_time:
-                values = milliseconds(column)
-            elif column.dtype.kind == "f":
-                values = _drawable(column.to_numpy(float, na_value=np.nan))
-            positions, distinct = pd.factorize(values, sort=True)
-            columns.append({"name": heading, "distinct": distinct.tolist(), "isTime": is_time})
+            positions, distinct = _coded(column)
+            is_time = column.dtype.kind == "M"
+            columns.append({"name": heading, "distinct": distinct, "isTime": is_time})
             blocks.append(_byte_planes(positions))
         guide = name in figure.guides
         tables.append({"name": name, "rows": len(table), "columns": columns, "guide": guide})
@@ -49,6 +45,23 @@ def pack(figure: Figure) -> dict[str, str]:
     return {"head": _deflated(text.encode()), "positions": _deflated(b"".join(blocks))}
 
 
+def _coded(column: pd.Series) -> tuple[Ints, list]:
+    """Each row's position among a column's distinct values, or -1 if it is empty; and those."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes = column.array.codes
+        used = np.flatnonzero(np.bincount(codes + np.int32(1))[1:])
+        names = column.dtype.categories.tolist()
+        return np.where(codes < 0, -1, used.searchsorted(codes)), [names[at] for at in used]
+    if column.dtype.kind == "M":
+        values = milliseconds(column.to_numpy())
+    elif column.dtype.kind == "f":
+        values = _drawable(column.to_numpy(float, na_value=np.nan))
+    else:
+        values = column.to_numpy() if len(column) <= _EXACT_ROWS else column
+    positions, distinct = pd.factorize(values, sort=True)
+    return positions, distinct.tolist()
+
+
 def _drawable(values: Floats) -> Floats:
     """Finite values, and in a long table only three digits, or all those before the point."""
     values = np.where(np.isfinite(values), values, np.nan)
@@ -57,7 +70,8 @@ def _drawable(values: Floats) -> Floats:
 
 def _byte_planes(positions: Ints) -> bytes:
     """Differences, with the sign in the last bit: all low bytes, then middle, then high."""
-    steps = np.diff(positions, prepend=0).astype(np.int32)
+    steps = positions.astype(np.int32)
+    steps[1:] -= positions[:-1]
     unsigned = ((steps << 1) ^ (steps >> 31)).astype("<u4")
     return unsigned.view(np.uint8).reshape(-1, 4)[:, :3].T.tobytes()
 

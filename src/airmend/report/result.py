@@ -60,4 +60,7 @@ def rows_for(variable: str, table: pd.DataFrame | None, *needed: str) -> pd.Data
     """A variable's rows in a table that a run may lack, without those empty in `needed` columns."""
     if table is None or table.empty:
         return pd.DataFrame()
-    return table[table["variable"] == variable].dropna(subset=list(needed))
+    rows = table["variable"] == variable
+    for name in needed:
+        rows &= table[name].notna()
+    return table[rows]

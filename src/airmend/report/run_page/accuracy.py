@@ -11,22 +11,12 @@ from airmend.report.result import rows_for
 from airmend.report.run_page.data import RunData, VariableData
 
 
-def expected_error(data: VariableData) -> float:
-    """The mean absolute error over gap lengths, weighted as in the data; NaN if it is unknown."""
-    errors = rows_for(data.name, data.run.result.fill_errors, "mae")
-    if errors.empty:
-        return np.nan
-    weights = errors["missing"] if errors["missing"].any() else errors["tested"]
-    return float(np.average(errors["mae"], weights=weights))
-
-
 def accuracy_headline(run: RunData) -> list[str]:
     """One sentence on the error of the estimates."""
-    errors = {t: expected_error(t) for t in run.by_variable.values() if t.estimated.any()}
     parts = [
-        f"{wording.amount(error, data.name)} for {data.label}"
-        for data, error in errors.items()
-        if not np.isnan(error)
+        f"{wording.amount(data.expected_error, data.name)} for {data.label}"
+        for data in run.by_variable.values()
+        if data.estimated.any() and not np.isnan(data.expected_error)
     ]
     if not parts:
         return []
@@ -63,7 +53,7 @@ def model_table(run: RunData) -> Table | None:
     """A chemical model's bias and error, beside the error of the estimates or of the forecast."""
     rows = []
     for data in run.by_variable.values():
-        ours = {"past": expected_error(data), "forecasts": np.nan}
+        ours = {"past": data.expected_error, "forecasts": np.nan}
         if len(ahead := rows_for(data.name, run.result.forecast_errors, "mae")):
             ours["forecasts"] = ahead["mae"].mean()
         for each in rows_for(data.name, run.result.model_errors).itertuples():
@@ -85,7 +75,7 @@ def section(run: RunData) -> Section | None:
     """The section on the accuracy of the estimates."""
     rows = []
     for data in run.by_variable.values():
-        error = expected_error(data)
+        error = data.expected_error
         if not np.isnan(error):
             mean = data.mean_reading
             share = wording.percent(error / mean if mean > 0 else np.nan)

@@ -98,7 +98,7 @@ def _tiles(run: RunData) -> list[tuple[str, str]]:
     if not run.by_variable:
         return []
     total, data = availability.step_counts(run).sum(), next(iter(run.by_variable.values()))
-    mean, error = data.mean_reading, accuracy.expected_error(data)
+    mean, error = data.mean_reading, data.expected_error
     held, kind = ("has a value", "value") if run.modelled else ("was measured", "reading")
     tiles = [
         (wording.percent(total["measured"] / total["expected"]), f"of the record {held}"),

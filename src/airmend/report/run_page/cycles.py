@@ -25,22 +25,23 @@ def cycles(data: VariableData) -> Figure | None:
     values, stations = data.readings().to_numpy(), list(data.stations)
     if len(stations) > 1 and NETWORK not in stations:
         values, stations = np.c_[mean_present(values, 1), values], [NETWORK, *stations]
-    level, parts = parse_share("level", data.run.result.level), []
+    level, parts = parse_share("level", data.run.result.level), {}
     labels: dict[float, str] = {}
     for by, (start, apart) in list(_PLACES.items())[data.step >= DAY :]:
         group, names = calendar_groups(data.times, by)
         found = group_means(data.times, values, group, len(names), level)
         places = (start + apart * np.arange(len(names))).round(1)
-        keys = pd.MultiIndex.from_product([stations, names], names=["station", "name"])
-        columns = {"value": found.mean.ravel(), "lo": found.lo.ravel(), "hi": found.hi.ravel()}
-        part = keys.to_frame(index=False).assign(place=np.tile(places, len(stations)), **columns)
-        parts.append(part.assign(cycle=_TITLES[by]).dropna(subset="value"))
+        columns = {"value": found.mean, "lo": found.lo, "hi": found.hi}
+        columns = {"place": np.broadcast_to(places, found.mean.shape), **columns}
+        parts[_TITLES[by]] = charts.long_table({"station": stations, "name": names}, **columns)
         named = zip(places.tolist(), names, strict=True)
         if by == "hour":
             labels |= {place: name[:2] for place, name in list(named)[::_HOURS_LABELLED]}
         else:
             labels |= {place: name[0] for place, name in named}
-    points = pd.concat(parts, ignore_index=True)
+    points = pd.concat(parts.values(), ignore_index=True)
+    points["cycle"] = np.repeat(list(parts), [len(part) for part in parts.values()])
+    points = points.dropna(subset="value", ignore_index=True)
     if points["lo"].isna().all():
         return None
     written = json.dumps({f"{place:g}": label for place, label in labels.items()})

@@ -35,7 +35,7 @@ from airmend.forecasting.uncertainty.backtest import SILENCE
 from airmend.io.joining.joins import is_model
 from airmend.quality.summary import faulty_sensors
 from airmend.report import wording
-from airmend.report.result import RunResult
+from airmend.report.result import RunResult, rows_for
 from airmend.standards.scales import Scale, choose_scale
 from airmend.standards.windows import Averages
 
@@ -233,6 +233,15 @@ class VariableData:
     def mean_reading(self) -> float:
         """The mean reading over all stations and times; NaN if there is none."""
         return float(self.values()[self.measured].mean()) if self.measured.any() else np.nan
+
+    @cached_property
+    def expected_error(self) -> float:
+        """The estimates' mean absolute error, with gap lengths weighted as in the data; or NaN."""
+        errors = rows_for(self.name, self.run.result.fill_errors, "mae")
+        if errors.empty:
+            return np.nan
+        weights = errors["missing"] if errors["missing"].any() else errors["tested"]
+        return float(np.average(errors["mae"], weights=weights))
 
     def readings(self) -> pd.DataFrame:
         """The readings alone, with a row for each time and a column for each station."""

@@ -91,20 +91,17 @@ def rose(data: VariableData) -> Figure | None:
         return None
     wind, held = windy.sectors, np.isfinite(windy.values)
     edges = np.unique(round_significant(np.quantile(windy.values[held], _CLASSES), 2))
-    names = [
-        f"Up to {edges[0]:g}",
-        *(f"{a:g} to {b:g}" for a, b in pairwise(edges)),
-    ]
-    names.append(f"Over {edges[-1]:g}")
+    between = (f"{low:g} to {high:g}" for low, high in pairwise(edges))
+    names = [f"Up to {edges[0]:g}", *between, f"Over {edges[-1]:g}"]
     shape = (len(windy.stations), wind.size + 1, len(names))
     where = np.nonzero(held)[1], wind.number[held], np.searchsorted(edges, windy.values[held])
     counts = np.bincount(np.ravel_multi_index(where, shape), minlength=np.prod(shape))
     shares = counts.reshape(shape)[:, :-1] / held.sum(0)[:, None, None]
     longest = shares.sum(2).max(1).clip(0.01)
     outer = shares.cumsum(2) / longest[:, None, None]
-    index = [windy.stations, wind.degrees, names]
-    petals = _table(index, ["degrees", "level"], share=shares, outer=outer)
-    petals["inner"] = (outer - shares / longest[:, None, None]).ravel()
+    axes: dict[str, Any] = {"station": windy.stations, "degrees": wind.degrees, "level": names}
+    inner = outer - shares / longest[:, None, None]
+    petals = charts.long_table(axes, share=shares, outer=outer, inner=inner)
     title = wording.with_unit(data.label, data.name)
     colour = legend(charts.severity(names), "level", title=title)
     lines = tooltips(degrees=("From (°)", ".0f"), level=title, share=("Share of the time", ".1%"))
@@ -208,14 +205,8 @@ def _high_chances(data: VariableData, windy: _Windy) -> pd.DataFrame:
     threshold, found = high_chance(data.times, windy.values, wind, level)
     arrays = {"chance": found.mean, "lo": found.lo, "hi": found.hi}
     blowing = {name: each[:, :-1] for name, each in arrays.items()}
-    table = _table([windy.stations, wind.degrees], ["degrees"], **blowing)
+    table = charts.long_table({"station": windy.stations, "degrees": wind.degrees}, **blowing)
     return table.assign(threshold=threshold.repeat(wind.size))
-
-
-def _table(index: list[Any], names: list[str], **arrays: Floats) -> pd.DataFrame:
-    """Arrays whose first axis is the station, as the columns of a long table."""
-    keys = pd.MultiIndex.from_product(index, names=["station", *names]).to_frame(index=False)
-    return keys.assign(**{name: each.ravel() for name, each in arrays.items()})
 
 
 def _ticks(largest: float) -> Floats:
