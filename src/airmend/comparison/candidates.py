@@ -178,3 +178,6 @@ def _with_inputs(candidate: Candidate, names: tuple[str, ...], several: bool) ->
         return candidate
     suffix = f" [{'+'.join(names)}]" if several else ""
     return replace(candidate, label=candidate.label + suffix, inputs=names)
+
+
+Entrant = Candidate  # Its name in the manual of 0.1.0.

@@ -36,24 +36,26 @@ def point_scores(observed: Floats, predicted: Floats) -> Scores:
     >>> round(scores["r2_correlation"], 4), round(scores["r2_determination"], 4)
     (0.4222, -0.3763)
     """
-    error = predicted - observed
-    absolute, squared = np.abs(error).sum(), np.square(error).sum()
-    spread = np.abs(observed - observed.mean())
+    error, mean, total = predicted - observed, observed.mean(), observed.sum()
+    bias, absolute, squared = error.sum(), np.abs(error).sum(), np.square(error).sum()
+    spread = np.abs(observed - mean)
     nonzero = observed != 0
+    counted = int(np.count_nonzero(nonzero))
+    relative = error / observed if counted == len(error) else error[nonzero] / observed[nonzero]
     r = _correlation(observed, predicted)
     return {
         "mae": _ratio(absolute, len(error)),
         "rmse": _ratio(squared, len(error)) ** 0.5,
         "mse": _ratio(squared, len(error)),
-        "mape": 100 * _ratio(np.abs(error[nonzero] / observed[nonzero]).sum(), nonzero.sum()),
-        "mape_skipped": int((~nonzero).sum()),
-        "bias": _ratio(error.sum(), len(error)),
+        "mape": 100 * _ratio(np.abs(relative).sum(), counted),
+        "mape_skipped": len(error) - counted,
+        "bias": _ratio(bias, len(error)),
         "r": r,
         "r2_correlation": r**2,
         "r2_determination": 1 - _ratio(squared, np.square(spread).sum()),
-        "nmb": _ratio(error.sum(), observed.sum()),
-        "nme": _ratio(absolute, observed.sum()),
-        "ioa": 1 - _ratio(squared, np.square(np.abs(predicted - observed.mean()) + spread).sum()),
+        "nmb": _ratio(bias, total),
+        "nme": _ratio(absolute, total),
+        "ioa": 1 - _ratio(squared, np.square(np.abs(predicted - mean) + spread).sum()),
         "ioa_refined": _refined_agreement(absolute, 2 * spread.sum()),
         "fac2": _within_factor_of_two(observed, predicted),
     }
@@ -173,4 +175,5 @@ def _within_factor_of_two(observed: Floats, predicted: Floats) -> float:
         return np.nan
     with np.errstate(divide="ignore", invalid="ignore"):
         factor = predicted / observed
-    return _ratio(((factor >= 0.5) & (factor <= 2)).sum(), (~np.isnan(factor)).sum())
+    within, known = (factor >= 0.5) & (factor <= 2), ~np.isnan(factor)
+    return _ratio(int(np.count_nonzero(within)), int(np.count_nonzero(known)))

@@ -44,11 +44,9 @@ def drift(pairs: Pairs, level: float) -> Drift:
 
     A sign must be both large and significant, so that one missed episode does not count as drift.
     """
-    rows = (
-        pairs.rows.dropna(subset="persistence")
-        if pairs.rows["persistence"].notna().any()
-        else pairs.rows
-    )
+    rows = pairs.rows
+    if (known := rows["persistence"].notna()).any() and not known.all():
+        rows = rows[known]
     error, age = rows["predicted"] - rows["observed"], rows[ORIGIN].max() - rows[ORIGIN]
     inside = rows["observed"].between(rows["lo"], rows["hi"]).astype(float)
     parts = {
@@ -59,7 +57,7 @@ def drift(pairs: Pairs, level: float) -> Drift:
         "over": (np.sign(error) + 1) / 2,
         "inside": inside.where(np.isfinite(rows["lo"] + rows["hi"])),
     }
-    table = pd.DataFrame(parts)
+    table = pd.DataFrame(parts, copy=False)
     blocks = table.groupby((age // _BLOCK).to_numpy()).mean()
     recent, earlier = (blocks[(blocks.index < RECENT / _BLOCK) == late] for late in (True, False))
     mean = table[age < RECENT].mean()
@@ -88,7 +86,7 @@ def _positive(values: pd.Series) -> bool:
     values = values.dropna()
     if len(values) < FEWEST_BLOCKS:
         return False
-    return bool(values.mean() > stdtrit(len(values) - 1, 1 - _SIGNIFICANCE) * values.sem())
+    return bool(values.mean() > _critical_t(len(values)) * values.sem())
 
 
 def _has_worsened(recent: pd.DataFrame, earlier: pd.DataFrame) -> bool:
@@ -100,5 +98,10 @@ def _has_worsened(recent: pd.DataFrame, earlier: pd.DataFrame) -> bool:
     if min(now.count(), then.count()) < FEWEST_BLOCKS:
         return False
     rise, margin = now.mean() - then.mean(), np.hypot(now.sem(), then.sem())
-    degrees = min(now.count(), then.count()) - 1
-    return bool(rise > max(np.log(_WORSENING), stdtrit(degrees, 1 - _SIGNIFICANCE) * margin))
+    least = _critical_t(min(now.count(), then.count())) * margin
+    return bool(rise > max(np.log(_WORSENING), least))
+
+
+def _critical_t(blocks: int) -> float:
+    """How many standard errors make the mean of so many blocks significant, on one side."""
+    return float(stdtrit(blocks - 1, 1 - _SIGNIFICANCE))

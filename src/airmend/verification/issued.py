@@ -16,7 +16,7 @@ from airmend.core.messages import note, warn
 from airmend.core.options import DAY, HOUR
 from airmend.core.steps import infer_step
 from airmend.core.validity import is_code
-from airmend.core.variables import MODEL_SUFFIX, ORIGIN, POLLUTANTS, is_pollutant
+from airmend.core.variables import KEYS, MODEL_SUFFIX, ORIGIN, POLLUTANTS, is_pollutant
 from airmend.forecasting.outputs.result import MEAN, threshold_of
 from airmend.io.joining.clocks import is_daily, offsets_of
 from airmend.io.joining.repeats import UNNAMED
@@ -81,7 +81,9 @@ def first_issues(
     over = table["time"] + DAY if step == DAY else table["time"]
     unknown = table["station"].to_numpy() < 0
     early = (over <= table[ORIGIN]).to_numpy() & ~unknown
-    table, repeats = _once_each(table[~(unknown | early)].reset_index(drop=True), variables)
+    if (unknown | early).any():
+        table = table[~(unknown | early)].reset_index(drop=True)
+    table, repeats = _once_each(table, variables)
     unscored[EVERY, EVERY, "no such station in the readings"] += int(unknown.sum())
     unscored[EVERY, EVERY, "not after its origin"] += int(early.sum())
     unscored[EVERY, EVERY, "issued again from the same origin"] += repeats
@@ -111,8 +113,7 @@ def _once_each(table: pd.DataFrame, variables: Sequence[str]) -> tuple[pd.DataFr
 
     Each variable's columns come from the first row that has any, since a file may hold just one.
     """
-    used = ~table.duplicated(_KEYS).to_numpy()
-    if used.all():
+    if _is_rising(table) or (used := ~table.duplicated(_KEYS).to_numpy()).all():
         return table, 0
     key, first = table.groupby(_KEYS, sort=False).ngroup(), table[used].reset_index(drop=True)
     later = np.flatnonzero(~used)
@@ -124,6 +125,12 @@ def _once_each(table: pd.DataFrame, variables: Sequence[str]) -> tuple[pd.DataFr
             first["scale"] = first["scale"].mask(first.index.isin(giving[giving.index.isin(later)]))
         used[giving.index] = True
     return first, int((~used).sum())
+
+
+def _is_rising(table: pd.DataFrame) -> bool:
+    """Whether the keys rise from row to row, as in any one file, so that none is repeated."""
+    station, time, origin = (np.diff(table[n].to_numpy(np.int64)) for n in (*KEYS[::-1], ORIGIN))
+    return bool(np.where(station, station > 0, np.where(time, time > 0, origin > 0)).all())
 
 
 def _standard(table: pd.DataFrame, level: float) -> pd.DataFrame:

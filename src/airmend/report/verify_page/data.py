@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from airmend.core.options import DAY
@@ -14,6 +15,7 @@ from airmend.verification.days import AQI
 from airmend.verification.pairs import Pairs
 
 _ISSUED, _NAIVE = "Issued forecast", "Repeating the last reading"
+_SAMPLE = 20_000
 
 
 class IssuedScores(VariableScores):
@@ -33,7 +35,8 @@ class IssuedScores(VariableScores):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A sample of each method's values beside the readings."""
-        rows = self.pairs.rows.sample(min(len(self.pairs.rows), 20_000), random_state=0)
+        rows, rng = self.pairs.rows, np.random.default_rng(0)
+        rows = rows.sample(min(len(rows), _SAMPLE), random_state=rng)
         naive = rows.assign(method=_NAIVE, predicted=rows["persistence"])
         return pd.concat([rows.assign(method=_ISSUED), naive]).dropna(subset="predicted")
 
