@@ -108,6 +108,13 @@ def test_a_typed_level_counts_even_if_it_is_the_default(network, model, tmp_path
     np.testing.assert_allclose(bounds, airmend.load(model).predict(network)["pm25_hi"], 1e-3)
 
 
+def test_a_model_of_weekly_means_is_named_as_the_cause():
+    days = airmend.generate(stations=1, days=400, step="1D")
+    weekly = airmend.Forecaster("14D", "pm25", "persistence", step="7D").fit(days)
+    with pytest.raises(InputError, match="gives days, and the model forecasts 7D means"):
+        airmend.run(days, model=weekly)
+
+
 def test_a_model_of_a_few_hours_is_told_to_be_too_short(network):
     short = airmend.Forecaster("6h", "pm25", "persistence").fit(network)
     with pytest.raises(InputError, match="the model's 6h cover too little"):

@@ -12,7 +12,7 @@ from airmend import io
 from airmend.core.errors import InputError, listed
 from airmend.core.files import PathLike, staged_folder, write_json
 from airmend.core.messages import Message, heard_by, tell
-from airmend.core.options import HOUR, format_duration
+from airmend.core.options import DAY, HOUR, format_duration
 from airmend.core.steps import Steps
 from airmend.core.variables import KEYS
 from airmend.forecasting import Forecaster
@@ -71,6 +71,11 @@ def issue_bulletin(
     forecaster: Forecaster, data: Prepared, future: pd.DataFrame | None, scale: Scale
 ) -> Bulletin:
     """Forecast from the end of the data with a fitted model. Nothing is fitted or filled."""
+    if DAY % (step := getattr(forecaster, "step_", DAY)):  # `issue` refuses one that is not fitted.
+        raise InputError(
+            f"A bulletin gives days, and the model forecasts {format_duration(step)} means. "
+            "Fit it again with --step 1D, or use it with `airmend forecast`."
+        )
     data = _without_empty_end(data)
     said: list[Message] = []
     try:
