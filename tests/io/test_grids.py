@@ -3,6 +3,7 @@
 import itertools
 import sys
 import tracemalloc
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ import pytest
 import airmend
 from airmend import InputError
 from airmend.core.messages import collected_notes
-from airmend.io.grids import open_grid
+from airmend.io.grids import GridSource, open_grid
+from airmend.io.options import Options
 
 xr = pytest.importorskip("xarray")
 pytestmark = pytest.mark.filterwarnings("ignore:numpy.ndarray size changed")
@@ -101,12 +103,12 @@ def test_places_between_nodes_are_interpolated(tmp_path, lons):
 
 
 def test_a_global_grid_closes_and_is_read_a_slab_at_a_time(tmp_path, monkeypatch):
-    monkeypatch.setattr("airmend.io.grids.files._SLAB", 100_000)
+    monkeypatch.setattr("airmend.io.grids.sampling._SLAB", 100_000)
     lats, lons = np.arange(-89.0, 90), np.arange(360.0)
     values = np.broadcast_to(lons.astype(np.float32), (30, 179, 360))
     variables = {"pm10": (NODES, values, {"units": "ug/m3"})}
     path = saved(tmp_path / "a.nc", variables, latitude=lats, longitude=lons)
-    with open_grid(path) as grid:
+    with open_grid(GridSource(path), Options()) as grid:
         tracemalloc.start()
         sample = grid.sample(np.array([[-80, -0.25], [80, 100.5]]))
         peak = tracemalloc.get_traced_memory()[1]
@@ -351,3 +353,69 @@ def test_beside_measurements_each_time_takes_the_latest_of_a_folder_of_runs(tmp_
     measured = STATIONS.merge(pd.DataFrame({"time": HOURS, "pm25": 9.0}), how="cross")
     table = airmend.read(measured, modelled=tmp_path, timezone="UTC")
     assert table["pm25_model"].tolist() == pytest.approx(([1] * 10 + [2] * 20) * 2)
+
+
+def zipped(path, **members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name.replace("_", "."), content)
+    return path
+
+
+def test_every_grid_and_table_of_a_zip_is_read(tmp_path):
+    def part(name, unit, hours):
+        variables = {name: (NODES, field()[hours], {"units": unit})}
+        return saved(tmp_path / "part", variables, time=HOURS[hours]).read_bytes()
+
+    grids = {
+        "early_nc": part("pm2p5", "ug/m3", np.s_[:10]),
+        "late_nc": part("pm2p5", "ug/m3", np.s_[10:]),
+        "weather_nc": part("blh", "m", np.s_[:]),
+    }
+    path = zipped(tmp_path / "download.nc", **grids, provenance_json="{}")
+    table = airmend.read(path, stations=STATIONS)
+    assert table["pm25"].tolist() == pytest.approx(expected())
+    assert table["blh"].tolist() == pytest.approx(expected())
+
+    measured = STATIONS.merge(pd.DataFrame({"time": HOURS, "pm25": 9.0}), how="cross")
+    both = zipped(tmp_path / "both.zip", **grids, readings_csv=measured.to_csv(index=False))
+    table = airmend.read(both, timezone="UTC")
+    assert set(table["pm25"]) == {9}
+    assert table["pm25_model"].tolist() == pytest.approx(expected())
+
+    with pytest.raises(InputError, match=r"cut.zip \(a.nc\) cannot be read"):
+        airmend.read(zipped(tmp_path / "cut.zip", a_nc=grids["late_nc"][:200]), stations=STATIONS)
+    with pytest.raises(InputError, match="Unpack it"):
+        airmend.read(zipped(tmp_path / "big.zip", a_nc=bytes(60_000_000)), stations=STATIONS)
+
+
+def test_a_dataset_in_memory_is_sampled_and_left_as_it_was():
+    coords = {"time": HOURS, "latitude": LATS, "longitude": LONS}
+    grid = xr.DataArray(field(), coords, NODES, "pm2p5", {"units": "ug/m3"})
+    before = grid.copy(deep=True)
+    assert airmend.read(grid, stations=STATIONS)["pm25"].tolist() == pytest.approx(expected())
+    measured = STATIONS.merge(pd.DataFrame({"time": HOURS, "pm25": 9.0}), how="cross")
+    table = airmend.read(measured, modelled=grid.to_dataset(), timezone="UTC")
+    assert table["pm25_model"].tolist() == pytest.approx(expected())
+    run = grid.assign_coords(time=HOURS - HOURS[0], reftime=HOURS[0]).rename(time="step")
+    ahead = airmend.io.read_future(run, {}, STATIONS)
+    assert (set(ahead["origin"]), list(ahead["time"][:30])) == ({HOURS[0]}, list(HOURS))
+    assert grid.identical(before)
+    with pytest.raises(InputError, match="The Dataset is a grid"):
+        airmend.read(grid)
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("cams_europe_ensemble_analysis.nc", (38.15, -2.85)),
+        ("cmaq_ioapi_ozone_lambert.ncf", (39.6225, -80.2086)),
+        ("wrfchem_o3_24h.nc", (-22.6158, -43.203)),
+        ("era5_wind_new_format.nc", (23.75, 90.5)),
+    ],
+)
+def test_a_real_file_that_xarray_has_opened_gives_the_same(shared, name, place):
+    path = shared / "grids" / name
+    with xr.open_dataset(path, decode_timedelta=True) as opened:
+        table = airmend.read(opened, stations=at(place))
+    pd.testing.assert_frame_equal(table, airmend.read(path, stations=at(place)))

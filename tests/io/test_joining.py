@@ -206,3 +206,10 @@ def test_a_list_of_stations_gives_no_place_that_is_in_doubt(read, notes):
     assert read(data, stations=listing)["lat"] == [1, None, None, 0]
     assert "no coordinates for 1, 11-2" in notes[-1]
     assert read(data, station="7.0")["station"] == ["007"]
+
+
+def test_a_models_output_may_be_a_table_in_memory():
+    times = pd.date_range("2024-01-01", periods=5, freq="h")
+    measured = pd.DataFrame({"time": times, "station": "A", "pm25": 9.0})
+    table = airmend.read(measured, modelled=measured.assign(pm25=12.0))
+    assert (set(table["pm25"]), set(table["pm25_model"])) == ({9}, {12})

@@ -95,4 +95,5 @@ def test_a_gridded_model_shows_a_road_that_runs_between_the_stations(city, split
     model = xarray.Dataset({"pm25": (list(axes), field, {"units": "ug m-3"})}, axes)
     model.to_netcdf(tmp_path / "ctm.nc")
     found = airmend.estimate(data, homes, modelled=tmp_path / "ctm.nc", check=False)
+    pd.testing.assert_frame_equal(airmend.estimate(data, homes, modelled=model, check=False), found)
     assert error(found, truth) < 0.65 * error(airmend.estimate(data, homes, check=False), truth)

@@ -13,6 +13,7 @@ Tracker = Callable[[Collection[Any], str], Iterable[Any]]
 Message = tuple[int, str]  # A logging level, and the text.
 Listener = Callable[[Message], None]
 
+_MANY = 5
 
 logger = logging.getLogger("airmend")
 _listener: ContextVar[Listener] = ContextVar(
@@ -68,10 +69,13 @@ def labelled(label: str) -> AbstractContextManager[None]:
     return heard_by(lambda message: outer((message[0], label + message[1])))
 
 
-def progress(items: Collection[T], label: str) -> Iterable[T]:
-    """Iterate over the stages of a long job, behind a progress bar if one is being shown."""
+def progress(items: Collection[T], label: str, if_many: bool = False) -> Iterable[T]:
+    """Iterate over the stages of a long job, behind a progress bar if one is being shown.
+
+    With `if_many`, the stages are short, and a few of them get no bar.
+    """
     tracker = _tracker.get()
-    return items if tracker is None else tracker(items, label)
+    return items if tracker is None or (if_many and len(items) < _MANY) else tracker(items, label)
 
 
 @contextmanager

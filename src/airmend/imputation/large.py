@@ -115,7 +115,7 @@ def _suitable_files(data: io.Source, output: PathLike, reading: Mapping[str, Any
             option = name.replace("_", "-")
             raise InputError(f"--{option} needs the whole network at once. Use `airmend convert`.")
     sources = unpack(data)
-    if any(isinstance(each, pd.DataFrame) for each in sources):
+    if not all(isinstance(each, Path) for each in sources):
         raise InputError("fill_parquet takes files. For a table in memory, use fill.")
     paths = io.expand(sources)
     listing = reading.get("stations")  # It may lie in the folder of data.

@@ -1,8 +1,8 @@
 """Reading each file into its tables, naming their stations and saying what was assumed."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from airmend.io.layout.roles import is_own
 from airmend.io.options import Options
 from airmend.io.selection import normalize_name
 from airmend.io.text.sheets import Sheet, open_sheets
+from airmend.io.text.sources import identity
 from airmend.io.text.units import quantity
 from airmend.io.threads import in_threads
 
@@ -37,17 +38,19 @@ _DATES_AND_COPIES = re.compile(
     r"|\(\d+\)|(?<![a-z])(sheet|part|page)[ _-]?\d+"
 )
 _OF_RESULTS = ("variable", "aqi", ORIGIN)
-_FILES_FOR_A_BAR = 5
 
 
 def read_files(
-    sources: list[Path | pd.DataFrame], options: Options, modelled: list[Path]
+    sources: list[Path | pd.DataFrame], options: Options, modelled: Container[Path | int] = ()
 ) -> list[FileTable]:
-    """The tables of all sources. One note is given for each kind of file."""
+    """The tables of all sources. One note is given for each kind of file.
+
+    `modelled` holds the `identity` of each source that the user says is a model's output.
+    """
     notes: dict[str, ReadNotes] = defaultdict(ReadNotes)
-    files: dict[str, list[Path]] = defaultdict(list)
+    files: Counter[str] = Counter()  # By format
     parts, by_source = [], []
-    shown = progress(sources, "Reading") if len(sources) >= _FILES_FOR_A_BAR else sources
+    shown = progress(sources, "Reading", if_many=True)
     opened = in_threads(partial(open_sheets, encoding=options.encoding), sources)
     passed_over = []
     for source, sheets in zip(shown, opened, strict=True):
@@ -58,12 +61,10 @@ def read_files(
             if not sheets[0].is_json or len(passed_over) == len(sources):
                 raise InputError(error.args[0]) from None
             continue
-        is_file = isinstance(source, Path)
         for part in found:
-            declared = is_file and source.resolve() in modelled
-            _mark_model(part, declared, notes[part.format.name])
-        for name in {part.format.name for part in found} if is_file else ():
-            files[name].append(source)
+            _mark_model(part, identity(source) in modelled, notes[part.format.name])
+        if isinstance(source, Path):
+            files.update({part.format.name for part in found})
         parts += found
         by_source.append(found)
     _say_passed_over(passed_over)
@@ -72,7 +73,7 @@ def read_files(
         _require_variables(found, options)
     _share_endings(parts, notes)
     for name, each in notes.items():
-        _report(name, len(files[name]), each)
+        _report(name, files[name], each)
     _name_stations(parts)
     if files:
         _warn_of_lookalikes(parts)

@@ -48,14 +48,14 @@ class Options:
     @classmethod
     def parse(
         cls,
-        column: Mapping[str, str] | None,
-        unit: Mapping[str, str] | None,
-        timezone: str | float | None,
-        time_label: str | None,
-        date_order: str | None,
-        prefer: str | None,
-        period: Period,
-        encoding: str | None,
+        column: Mapping[str, str] | None = None,
+        unit: Mapping[str, str] | None = None,
+        timezone: str | float | None = None,
+        time_label: str | None = None,
+        date_order: str | None = None,
+        prefer: str | None = None,
+        period: Period | None = None,
+        encoding: str | None = None,
     ) -> Options:
         """Check `read`'s keywords of the same names."""
         return cls(
@@ -65,7 +65,7 @@ class Options:
             time_label and choose("time label", time_label, ("start", "end")),
             date_order and choose("date order", date_order.lower(), DATE_ORDERS),
             prefer and choose("preference", prefer, ("first", "last")),
-            period,
+            period or Period(),
             encoding and _encoding(encoding),
         )
 

@@ -25,14 +25,14 @@ from airmend.io.coordinates import (
 )
 from airmend.io.files import read_files
 from airmend.io.formats.purpleair import PURPLEAIR, epa_corrected
-from airmend.io.grids import is_grid
+from airmend.io.grids import split_grids
 from airmend.io.grids.stations import places_in, with_grids
 from airmend.io.joining.joins import combine
 from airmend.io.joining.repeats import require_series
 from airmend.io.layout.pipeline import FileTable
 from airmend.io.options import Options, read_as_one
 from airmend.io.selection import Moment, Period, at_stations, in_period
-from airmend.io.text.sources import Source, expand, unpack
+from airmend.io.text.sources import Item, Source, expand, identity, unpack
 from airmend.standards import averaging
 
 
@@ -67,8 +67,8 @@ def read(
 
     Args:
         source: Paths, globs, folders, or tables of pandas, polars, Arrow or xarray, which are
-            never changed. A model's grid (netCDF, GRIB, or a table of cells) is sampled at the
-            stations of the other files, or else at `stations`.
+            never changed. A model's grid (netCDF, GRIB, a Dataset or a table of cells) is sampled
+            at the stations of the other files, or else at `stations`.
         column: What columns hold, such as `{"Feinstaub": "pm25", "Datum": "time"}`.
         unit: The units of variables, such as `{"no2": "ppb"}`.
         timezone: The stations' zone or offset. Stamps in UTC are moved to its standard time.
@@ -77,7 +77,7 @@ def read(
         encoding: That of text files, such as `"big5"`, if detection gets it wrong.
         prefer: `"first"` or `"last"`, to settle rows that conflict.
         stations: A list of stations with their `lat` and `lon`, or their sampling `point`s.
-        modelled: Further files, which hold a model's output and not measurements.
+        modelled: Further sources, which hold a model's output and not measurements.
         correct: `"epa"` applies the US EPA's correction to PurpleAir files.
         from_aqi: The scale by which to turn index values into approximate concentrations.
         start: The first date or time to keep.
@@ -103,11 +103,11 @@ def read(
     sites, placed = ({}, False) if stations is None else read_sites(stations)
     listing = None if stations is None or (sites and not placed) else read_places(stations)
     options = replace(options, sites=sites, any_columns=any_columns)
-    models = [] if modelled is None else [path.resolve() for path in expand(modelled)]
+    models = [] if modelled is None else unpack(modelled)
 
-    tables, grids = _by_kind(_sources(source, models, stations))
+    tables, grids = split_grids(_each_once([*unpack(source), *models], stations))
     with read_as_one() if grids else nullcontext():  # A name in `column` may be that of a field.
-        parts = read_files(tables, options, models)
+        parts = read_files(tables, options, set(map(identity, models)))
         if correct:
             _correct(parts)
         if from_aqi is not None:
@@ -156,27 +156,17 @@ def read_future(
 
 def read_each(source: Source, reading: Mapping[str, Any], history: pd.DataFrame) -> list[FileTable]:
     """As `read_future`, but each file's table by itself, for forecasts that must not be joined."""
-    zone, order = reading.get("timezone"), reading.get("date_order")
-    options = Options.parse(None, None, zone, None, order, None, Period.parse(None, None), None)
+    options = Options.parse(timezone=reading.get("timezone"), date_order=reading.get("date_order"))
     options = replace(options, any_columns=True, forecasts=True)
-    tables, grids = _by_kind(_sources(source, [], None))
-    parts = read_files(tables, options, [])
+    tables, grids = split_grids(_each_once(unpack(source), None))
+    parts = read_files(tables, options)
     return with_grids(parts, grids, options, places_in(history), all_modelled=True)
 
 
-def _by_kind(sources: list[Path | pd.DataFrame]) -> tuple[list[Path | pd.DataFrame], list[Path]]:
-    """The tables, and the gridded files."""
-    grids = [each for each in sources if isinstance(each, Path) and is_grid(each)]
-    return [each for each in sources if not (isinstance(each, Path) and each in grids)], grids
-
-
-def _sources(
-    source: Source, models: list[Path], stations: PathLike | pd.DataFrame | None
-) -> list[Path | pd.DataFrame]:
+def _each_once(items: list[Item], stations: PathLike | pd.DataFrame | None) -> list[Item]:
     """Each file once. The list of stations may lie in a folder of data without being data."""
-    items = [*unpack(source), *models]
     skipped = set() if stations is None else set(map(Path.resolve, expand(stations)))
-    once = {each.resolve() if isinstance(each, Path) else id(each): each for each in items[::-1]}
+    once = {identity(each): each for each in items[::-1]}
     return [each for key, each in reversed(once.items()) if key not in skipped] or items
 
 

@@ -27,11 +27,10 @@ from airmend.services.open_meteo import (
     day_of,
 )
 
-_CHEAPEST = np.timedelta64(
-    14, "D"
-)  # A shorter request costs the same, so gaps this near share one.
+# A shorter request costs the same, so gaps this near share one.
+_CHEAPEST = np.timedelta64(14, "D")
 _LONGEST = np.timedelta64(366, "D")
-_REQUESTS_FOR_A_BAR, _CALLS_FOR_A_NOTE = 5, 10
+_CALLS_FOR_A_NOTE = 10
 _foretold: dict[Path, Span] = {}  # The days of each cache file that a warning has counted.
 _spent: deque[tuple[float, float]] = deque()  # When this process spent how many of the free calls.
 
@@ -146,10 +145,9 @@ def _announce(client: Client, plan: list[Request]) -> None:
 def _carry_out(
     client: Client, plan: list[Request], series: Mapping[tuple[Product, Point], CachedSeries]
 ) -> None:
-    shown = progress(plan, "Fetching") if len(plan) >= _REQUESTS_FOR_A_BAR else plan
     holes = 0
     with requests.Session() as session:
-        for done, request in enumerate(shown):
+        for done, request in enumerate(progress(plan, "Fetching", if_many=True)):
             try:
                 if client.is_free:
                     _wait_for_turn(request.calls)

@@ -18,24 +18,24 @@ from airmend.core.messages import collected_notes, warn
 from airmend.core.options import HOUR
 from airmend.core.validity import is_invalid
 from airmend.core.variables import MODEL_SUFFIX
-from airmend.io.grids import is_grid, open_grid
+from airmend.io.grids import open_grid, split_grids
 from airmend.io.grids.stations import from_cells, places_in
 from airmend.io.options import Options
 from airmend.io.selection import Period
+from airmend.io.text.sources import unpack
 from airmend.models.new_data import on_clock
 from airmend.spatial.field import Modelled
 
 
 class ModelOutput:
-    """The files of `--modelled`: netCDF, GRIB, or tables of cells with their `lat` and `lon`."""
+    """The sources of `--modelled`: grids, or tables of cells with their `lat` and `lon`."""
 
     def __init__(self, source: io.Source, readings: Grid, reading: Mapping[str, Any]) -> None:
-        paths, self._readings = io.expand(source), readings
-        self._grids, self._table = [path for path in paths if is_grid(path)], None
+        self._readings, self._table = readings, None
+        tables, self._grids = split_grids(unpack(source))
         period = Period.parse(readings.times[0], readings.times[-1] + readings.step)
-        names = reading.get("column"), reading.get("unit")
-        self._options = Options.parse(*names, None, None, None, None, period, None)
-        if tables := [path for path in paths if path not in self._grids]:
+        self._options = Options.parse(reading.get("column"), reading.get("unit"), period=period)
+        if tables:
             given = {n: reading[n] for n in ("timezone", "date_order", "encoding") if n in reading}
             with collected_notes():  # They were given when the files were joined to the stations.
                 table = io.read(tables, **given)
@@ -68,8 +68,8 @@ class ModelOutput:
     def _samples(self, name: str, points: Floats) -> Iterator[tuple[pd.DatetimeIndex, Floats]]:
         """Yield each source's times, on the readings' clock, and its values at the points."""
         clock = np.nan_to_num(np.fmax.reduce(self._readings.utc_offsets))
-        for path in self._grids:
-            with open_grid(path, self._options) as grid:
+        for source in self._grids:
+            with open_grid(source, self._options) as grid:
                 sample = grid.sample(points, [name], self._options.period)
             if name in sample.values and len(sample.times):
                 yield sample.times + clock * HOUR, sample.values[name]

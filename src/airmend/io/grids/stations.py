@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,8 @@ from airmend.core.messages import note, progress, warn
 from airmend.core.variables import ORIGIN, PLACE, UTC_OFFSET
 from airmend.io.formats.declaration import Format
 from airmend.io.grids import cells
-from airmend.io.grids.files import open_grid
+from airmend.io.grids.opening import GridSource
+from airmend.io.grids.sampling import open_grid
 from airmend.io.joining import clocks
 from airmend.io.joining.joins import MODEL, SOURCE, has_air, is_model
 from airmend.io.joining.repeats import DESCRIPTIVE, keys_of, settle
@@ -22,33 +22,31 @@ from airmend.io.options import Options
 
 GRID = Format("a model's grid", lambda block: False, model=True)
 
-_FILES_FOR_A_BAR = 5
-
 
 def with_grids(
     parts: list[FileTable],
-    files: Sequence[Path],
+    grids: Sequence[GridSource],
     options: Options,
     stations: pd.DataFrame | None,
     all_modelled: bool = False,
 ) -> list[FileTable]:
-    """The tables, with each table of cells and each gridded file sampled at the stations.
+    """The tables, with each table of cells and each of `grids` sampled at the stations.
 
     Those are the stations of the measurements among `parts`. If there are none, they are
     `stations`, which has `lat` and `lon` by name. Future values are `all_modelled`.
     """
     gridded = [part for part in parts if _is_gridded(part.table, all_modelled, stations)]
-    if not (gridded or files):
+    if not (gridded or grids):
         return parts
     others = [part for part in parts if part not in gridded]
     measured = [part.table for part in others if not (all_modelled or is_model(part.table))]
     if measured := [table for table in measured if has_air(table)] or measured:
         stations = places_in(*measured)
-    if stations is None and not files:
+    if stations is None and not grids:
         return parts
     if stations is None or stations.isna().any(axis=1).all():
         raise InputError(
-            f"{files[0] if files else gridded[0].place} is a grid, which is read at the stations. "
+            f"{(grids or gridded)[0].place} is a grid, which is read at the stations. "
             "Give their coordinates with --stations FILE."
         )
     if (unplaced := stations.isna().any(axis=1)).any():
@@ -57,7 +55,7 @@ def with_grids(
         )
     sampled = []
     outside: dict[tuple, str] = {}
-    for part, inside in _sampled(gridded, files, options, stations.fillna(0), ~unplaced.to_numpy()):
+    for part, inside in _sampled(gridded, grids, options, stations.fillna(0), ~unplaced.to_numpy()):
         if not inside.any():
             raise InputError(
                 f"No station lies within the grid of {part.place}. Check their coordinates, such "
@@ -101,7 +99,7 @@ def _is_lattice(places: pd.DataFrame) -> bool:
 
 def _sampled(
     parts: list[FileTable],
-    files: Sequence[Path],
+    grids: Sequence[GridSource],
     options: Options,
     stations: pd.DataFrame,
     placed: Mask,
@@ -110,8 +108,8 @@ def _sampled(
     for part in parts:
         keys, values, inside = from_cells(part.table, places)
         yield replace(part, table=_table(keys, values, stations.index)), inside & placed
-    for path in progress(files, "Sampling") if len(files) >= _FILES_FOR_A_BAR else files:
-        with open_grid(path, options) as grid:
+    for source in progress(grids, "Sampling", if_many=True):
+        with open_grid(source, options) as grid:
             sample = grid.sample(places, period=options.period)
         keys = pd.DataFrame({"time": sample.times, UTC_OFFSET: 0.0})
         if sample.origins is not None:
@@ -119,7 +117,7 @@ def _sampled(
         table = _table(keys, sample.values, stations.index)
         if options.zone and len(table):
             table = clocks.moved(table, clocks.standard_offset(options.zone, table["time"].max()))
-        yield FileTable(table, GRID, str(path), path.stem, "", True), sample.inside & placed
+        yield FileTable(table, GRID, source.place, "", "", True), sample.inside & placed
 
 
 def from_cells(table: pd.DataFrame, places: Floats) -> tuple[pd.DataFrame, dict[str, Floats], Mask]:

@@ -31,7 +31,7 @@ class Times(NamedTuple):
 
 
 def times_of(dataset: Dataset, place: str) -> Times:
-    """Read the times of a dataset that was opened without decoding them."""
+    """Read the times of a dataset, whether or not xarray has decoded them."""
     from xarray import Variable
 
     if "TFLAG" in dataset:  # IOAPI: YYYYDDD and HHMMSS.
@@ -61,7 +61,7 @@ def _conventional(dataset: Dataset, variables: dict[str, Variable], place: str) 
             if name in (kind, *others) or each.attrs.get("standard_name") == kind
         ]
 
-    dated = [name for name, each in variables.items() if " since " in str(each.attrs.get("units"))]
+    dated = [name for name, each in variables.items() if _holds_dates(each)]
     issues = [name for name in named(_ISSUE, "reftime") if name in dated]
     issued = _dates(variables[issues[0]]) if issues else None
     stamps = [name for name in [*named("valid_time"), *named("time"), *dated] if name in dated]
@@ -83,17 +83,26 @@ def _conventional(dataset: Dataset, variables: dict[str, Variable], place: str) 
     return Times(valid, None if archive & _REANALYSES else issued, starts)
 
 
+def _holds_dates(values: Variable) -> bool:
+    unit = (values.encoding | values.attrs).get("units")
+    return values.dtype.kind == "M" or " since " in str(unit)
+
+
 def _dates(stamps: Variable) -> Variable:
     """Calendars without leap days are read as they are written."""
     import xarray
 
-    plain = xarray.Variable(stamps.dims, stamps.to_numpy().astype(float))
-    plain.attrs = {key: stamps.attrs[key] for key in ("units", "calendar") if key in stamps.attrs}
-    dates = xarray.decode_cf(xarray.Dataset({"dates": plain}))["dates"].to_numpy()
+    dates = stamps.to_numpy()
+    if dates.dtype.kind not in "MO":
+        scale = {key: stamps.attrs[key] for key in ("units", "calendar") if key in stamps.attrs}
+        plain = xarray.Variable(stamps.dims, dates.astype(float), scale)
+        dates = xarray.decode_cf(xarray.Dataset({"dates": plain}))["dates"].to_numpy()
     flat = pd.to_datetime(dates.ravel() if dates.dtype.kind == "M" else dates.ravel().astype(str))
     return xarray.Variable(stamps.dims, flat.round("min").to_numpy("M8[us]").reshape(dates.shape))
 
 
 def _durations(lengths: Variable) -> Variable:
+    if lengths.dtype.kind == "m":
+        return lengths
     seconds = lengths.to_numpy().astype(float) * _SECONDS[lengths.attrs["units"].lower()[:3]]
     return type(lengths)(lengths.dims, np.round(seconds).astype("m8[s]"))

@@ -67,22 +67,40 @@ def _from_series(series: pd.Series) -> pd.DataFrame:
     return frame.rename_axis(names)
 
 
+def as_dataset(data: Any) -> Any:
+    """An xarray Dataset as it is, or a DataArray as one."""
+    if hasattr(data, "data_vars"):
+        return data
+    return data.to_dataset(name=_UNNAMED if data.name is None else data.name)
+
+
+def is_gridded(data: Any) -> bool:
+    """Whether this is a Dataset or DataArray over a model's cells, and not one of series."""
+    if not hasattr(type(data), "to_dataframe"):
+        return False
+    data, _, others = _dimensions(data)
+    roles = {parse_header(str(name)).role for name in others}
+    named = "station" in roles or any(data[name].dtype.kind in "OUS" for name in others)
+    return not named and (len(others) > 1 or not roles.isdisjoint(PLACE))
+
+
+def _dimensions(data: Any) -> tuple[Any, list, list]:
+    """A Dataset without its needless dimensions, those of time that remain, and the others."""
+    data = as_dataset(data)
+    times = [name for name in data.sizes if data[name].dtype.kind == "M"]
+    if times:  # The bounds of each period would repeat every row.
+        data = data.drop_vars([data[times[0]].attrs.get("bounds")], errors="ignore")
+    data = data.squeeze([n for n, size in data.sizes.items() if size == 1 and n not in times])
+    return data, times, [name for name in data.sizes if name not in times]
+
+
 def _from_xarray(data: Any) -> pd.DataFrame:
     """Series along time and, if there is one more dimension, at stations. Units join the names."""
-    if not hasattr(data, "data_vars"):
-        data = data.to_dataset(name=_UNNAMED if data.name is None else data.name)
-    times = [name for name in data.sizes if data[name].dtype.kind == "M"]
-    if times:  # Such as the bounds of each period, which would repeat every row.
-        bounds = [data[times[0]].attrs.get("bounds")]
-        data = data.drop_vars(bounds, errors="ignore")
-    data = data.squeeze(
-        [name for name, size in data.sizes.items() if size == 1 and name not in times]
-    )
-    others = [name for name in data.sizes if name not in times]
-    if len(times) > 1 or len(others) > 1 or (others and parse_header(str(others[0])).role in PLACE):
+    data, times, others = _dimensions(data)
+    if len(times) > 1 or len(others) > 1:
         raise InputError(
             f"The Dataset has the dimensions {listed(data.sizes)}, but series have only a time "
-            "and a station. Select the places first, such as with .sel(..., method='nearest')."
+            "and a station. Select from the others first, with .sel."
         )
     frame = data.to_dataframe().reset_index()
     names = {

@@ -21,7 +21,7 @@ from airmend.io.text import limits
 from airmend.io.text.cells import Cells, spell, text_cells
 from airmend.io.text.delimited import HEAD_ROWS, as_utf8, split_text
 from airmend.io.text.documents import parse_json
-from airmend.io.text.sources import is_table_name
+from airmend.io.text.sources import TABLE_SUFFIXES, is_data_name
 from airmend.io.threads import reader_of
 
 _GZIP, _ZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PK", b"PAR1", b"\xd0\xcf\x11\xe0"
@@ -132,7 +132,7 @@ def _archive(
             _require_sheet_shape(place, archive.read(name))
         yield from _workbook(place, stem, raw)
         return
-    tables = [name for name in names if is_table_name(name)]
+    tables = [name for name in names if is_data_name(name, TABLE_SUFFIXES)]
     if not tables:
         raise InputError(f"{place} holds no CSV, Parquet or workbook files. Check the download.")
     for name in tables:

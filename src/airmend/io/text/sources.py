@@ -1,4 +1,4 @@
-"""From paths, globs, folders and tables in memory to a list of files and DataFrames."""
+"""From paths, globs, folders and tables in memory to a list of files, DataFrames and grids."""
 
 import glob
 import os
@@ -10,11 +10,12 @@ import pandas as pd
 
 from airmend.core.errors import InputError
 from airmend.core.files import PathLike
-from airmend.io.text.frames import Frame, as_frame, is_frame
+from airmend.io.text.frames import Frame, LabelledArrays, as_frame, is_frame, is_gridded
 
 Source: TypeAlias = PathLike | Frame | Iterable[PathLike | Frame]
+Item: TypeAlias = Path | pd.DataFrame | LabelledArrays  # The last only if it is a grid.
 
-_SUFFIXES = (
+TABLE_SUFFIXES = (
     ".csv",
     ".tsv",
     ".txt",
@@ -29,7 +30,7 @@ _SUFFIXES = (
     ".xls",
     ".ods",
 )
-_GRID_SUFFIXES = (".nc", ".nc4", ".ncf", ".grib", ".grib2", ".grb", ".grb2")
+GRID_SUFFIXES = (".nc", ".nc4", ".ncf", ".grib", ".grib2", ".grb", ".grb2")
 _LOCK = "~$"  # Begins the name of the file that Excel keeps beside an open workbook.
 _HIDDEN = (".", _LOCK)
 
@@ -40,9 +41,17 @@ def expand(sources: Source) -> list[Path]:
     return list({file.resolve(): file for file in files}.values())
 
 
-def unpack(sources: Source) -> list[Path | pd.DataFrame]:
-    """Each file or frame of a source, in the order given."""
-    return [each if isinstance(each, Path) else as_frame(each) for each in _items(sources)]
+def unpack(sources: Source) -> list[Item]:
+    """Each file, table or grid of a source, in the order given."""
+    return [
+        each if isinstance(each, Path) or is_gridded(each) else as_frame(each)
+        for each in _items(sources)
+    ]
+
+
+def identity(item: Item) -> Path | int:
+    """What is the same for two mentions of one file, or of one table in memory."""
+    return item.resolve() if isinstance(item, Path) else id(item)
 
 
 def _items(sources: Source) -> list[object]:
@@ -63,10 +72,11 @@ def _items(sources: Source) -> list[object]:
 
 def _files(path: Path) -> list[Path]:
     if os.path.isdir(path):  # noqa: PTH112 (false, not an error, for an impossible name)
+        suffixes = TABLE_SUFFIXES + GRID_SUFFIXES
         found = [
             file
             for file in sorted(path.rglob("*"))
-            if is_table_name(file.relative_to(path), _GRID_SUFFIXES) and file.is_file()
+            if is_data_name(file.relative_to(path), suffixes) and file.is_file()
         ]
         if not found:
             raise InputError(f"{path} holds no CSV, Parquet or workbook files. Check the folder.")
@@ -79,8 +89,8 @@ def _files(path: Path) -> list[Path]:
     return [file for match in matches for file in _files(Path(match))]
 
 
-def is_table_name(name: PathLike, others: tuple[str, ...] = ()) -> bool:
-    """Whether a file in a folder or archive is one to read. It may have `others` as its ending."""
+def is_data_name(name: PathLike, suffixes: tuple[str, ...]) -> bool:
+    """Whether a file in a folder or an archive has one of these endings, and is not hidden."""
     path = Path(name)
     hidden = any(part.startswith(_HIDDEN) for part in path.parts)
-    return path.suffix.lower() in _SUFFIXES + others and not hidden
+    return path.suffix.lower() in suffixes and not hidden

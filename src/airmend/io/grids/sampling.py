@@ -1,14 +1,11 @@
-"""Opening a netCDF or GRIB file, and sampling it while only a slab at a time is in memory."""
+"""Sampling a grid at places, while only a slab of it at a time is in memory."""
 
 from __future__ import annotations
 
-import logging
-import warnings
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,14 +13,13 @@ import pandas as pd
 
 from airmend.core.arrays import Floats, Mask
 from airmend.core.errors import InputError, listed
-from airmend.core.extras import missing_extra
-from airmend.core.files import PathLike
 from airmend.core.options import DAY
 from airmend.core.validity import is_overflow
 from airmend.core.variables import ORIGIN, VARIABLES
 from airmend.io.grids import cells
 from airmend.io.grids.cells import Locator, Weights
 from airmend.io.grids.fields import EAST, PARTS, combined, in_table_units, role_of
+from airmend.io.grids.opening import GridSource, reading_grid
 from airmend.io.grids.times import Times, times_of
 from airmend.io.layout.headers import IGNORE
 from airmend.io.options import Options
@@ -33,9 +29,7 @@ from airmend.io.text.limits import require_shape
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset, Variable
 
-_NETCDF, _GRIB = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"), b"GRIB"
 _SLAB = 4_000_000  # Cells read at once.
-_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, LookupError, OverflowError)
 _MEMBERS = {"expver", "number", "realization", "member", "ensemble"}  # Averaged, where they hold.
 _PRESSURES = {"hpa": 1, "mb": 1, "mbar": 1, "millibars": 1, "millibar": 1, "pa": 0.01}
 _LOWEST_PRESSURE = 900  # hPa. A level above this is not the air that people breathe.
@@ -74,80 +68,21 @@ class _Field:
     unit: str
 
 
-def is_grid(source: object) -> bool:
-    """Whether this is the path of a netCDF or GRIB file."""
-    return isinstance(source, Path) and _signature(source) in (*_NETCDF, _GRIB)
-
-
-def _signature(path: Path) -> bytes:
-    try:
-        if not path.is_file():  # A pipe can be read only once.
-            return b""
-        with path.open("rb") as file:
-            return file.read(4)
-    except OSError:  # The reader of tables says why.
-        return b""
-
-
 @contextmanager
-def open_grid(path: PathLike, options: Options | None = None) -> Iterator[GridFile]:
-    """Open a netCDF or GRIB file. `options` may name its fields and their units."""
-    is_grib = _signature(Path(path)) == _GRIB
-    with ExitStack() as stack:
-        with _reading(str(path)):
-            datasets = [stack.enter_context(each) for each in _datasets(Path(path), is_grib)]
-            grid = GridFile(str(path), datasets, options or Options(), is_grib)
+def open_grid(source: GridSource, options: Options) -> Iterator[ModelGrid]:
+    """Open a grid. `options` may name its fields and their units."""
+    with source.datasets() as datasets:
+        with reading_grid(source.place):
+            grid = ModelGrid(source.place, datasets, options)
         yield grid
 
 
-def _datasets(path: Path, is_grib: bool) -> list[Dataset]:
-    try:
-        with warnings.catch_warnings():  # Compiled readers remark on NumPy's version.
-            warnings.simplefilter("ignore")
-            import pyproj  # noqa: F401 (so that its absence is told here)
-            import xarray
+class ModelGrid:
+    """An open grid, whose fields are read only by `sample`."""
 
-            reader = __import__("cfgrib" if is_grib else "netCDF4")
-    except (ImportError, RuntimeError):
-        raise missing_extra(
-            f"{path} is a gridded file, which needs the grids extra", "grids"
-        ) from None
-    raw = {"decode_times": False, "decode_timedelta": False, "cache": False}
-    if not is_grib:
-        return [xarray.open_dataset(path.resolve(), engine="netcdf4", **raw)]  # type: ignore[arg-type]
-    # cfgrib's index is a pickle beside the file. None is written, and above all none is read.
-    keys = ["marsClass", "experimentVersionNumber"]
-    backend = {"indexpath": "", "read_keys": keys, "errors": "raise"}
-    logging.getLogger("cfgrib").addHandler(logging.NullHandler())
-    return reader.open_datasets(str(path), backend_kwargs=backend, **raw)
-
-
-@contextmanager
-def _reading(place: str) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings():  # Those of the readers are about their own future.
-            warnings.filterwarnings("ignore", module="cfgrib|xarray")
-            yield
-    except InputError:
-        raise
-    except Exception as error:
-        if not isinstance(error, _DAMAGE) and not type(error).__module__.startswith(
-            ("gribapi", "pyproj")
-        ):
-            raise
-        cause = " ".join(str(getattr(error, "strerror", None) or error).split())[:120]
-        raise InputError(
-            f"{place} cannot be read as a model's grid ({cause}). Check it, or download it again."
-        ) from error
-
-
-class GridFile:
-    """An open file, whose fields are read only by `sample`."""
-
-    def __init__(
-        self, place: str, datasets: list[Dataset], options: Options, is_grib: bool
-    ) -> None:
-        self.place, self._is_grib = place, is_grib
+    def __init__(self, place: str, datasets: list[Dataset], options: Options) -> None:
+        self.place = place
+        self._is_grib = any("GRIB_edition" in each.attrs for each in datasets)
         self._fields: dict[str, _Field] = {}
         for dataset in datasets:
             self._add_fields(dataset, options)
@@ -182,12 +117,11 @@ class GridFile:
             if field.locate not in located:
                 located[field.locate] = field.locate(places)
             weights = located[field.locate]
-            with _reading(self.place):
+            with reading_grid(self.place):
                 rows = self._read(role, field, weights, period or Period())
             fields[role], inside = rows, inside | weights.inside
-            if role == EAST and field.values.attrs.get(
-                "GRIB_uvRelativeToGrid", self._is_wrf(field)
-            ):
+            is_wrf = "stagger" in field.values.attrs
+            if role == EAST and field.values.attrs.get("GRIB_uvRelativeToGrid", is_wrf):
                 turn = weights.turn  # type: ignore[assignment]
         starts = any(field.times.starts for field in self._fields.values())
         found = {n: each for n, each in combined(fields, turn, starts).items() if n in names}
@@ -197,10 +131,6 @@ class GridFile:
         values = {name: found[name].reindex(index).to_numpy() for name in names if name in found}
         forecasts = ((origins != _NEVER) & (times > origins)).any()
         return Sample(times, origins if forecasts else None, values, inside)
-
-    @staticmethod
-    def _is_wrf(field: _Field) -> bool:
-        return "stagger" in field.values.attrs
 
     def _add_fields(self, dataset: Dataset, options: Options) -> None:
         roles = {
