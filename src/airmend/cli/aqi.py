@@ -45,7 +45,7 @@ def aqi(
     from airmend.standards.scales import load_scale
     from airmend.workflows import assessment
 
-    io.require_output(output, [*source.paths(), *filter(None, [overrides])])
+    io.require_output(output, source.paths(overrides))
     loaded = None if scale is None else load_scale(scale)
     result = assessment.aqi(source.prepare(check, overrides), loaded, by=by, partial=partial)
     io.write(result, output)

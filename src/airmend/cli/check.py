@@ -28,7 +28,7 @@ def check(source: Source, output: options.Output, overrides: options.Overrides =
     """
     from airmend import io, quality
 
-    io.require_output(output, [*source.paths(), *filter(None, [overrides])])
+    io.require_output(output, source.paths(overrides))
     screening = quality.examine(source.files, overrides, **source.options)
     io.write(screening.findings, output)
     _show(screening)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import airmend
 from airmend.cli import options
-from airmend.cli.run import conclude
+from airmend.cli.terminal import conclude
 from airmend.cli.workers import uses_workers
 
 
@@ -16,4 +16,6 @@ def demo(output: options.Folder = Path("airmend-demo"), seed: options.Seed = 0) 
     Example:
       airmend demo -o airmend-demo
     """
-    conclude(airmend.demo(output, seed), output)
+    from airmend.report.run_page.contents import account
+
+    conclude(account(airmend.demo(output, seed)), output)

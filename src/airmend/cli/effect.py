@@ -8,7 +8,7 @@ from typer import Option
 
 from airmend.cli import options
 from airmend.cli.reading import Source, reads_files
-from airmend.cli.trend import Inputs, Variables, conclude
+from airmend.cli.terminal import conclude
 
 Since = Annotated[str, Option(metavar="DATE", help="The first day of the measure.")]
 Until = Annotated[str | None, Option(metavar="DATE", help="Its last day. Default: the data's.")]
@@ -30,8 +30,8 @@ def effect(
     until: Until = None,
     treated: Treated = None,
     controls: Controls = None,
-    variables: Variables = None,
-    inputs: Inputs = None,
+    variables: options.Pollutants = None,
+    inputs: options.Confounders = None,
     level: options.Level = 90,
     check: options.Check = True,
     overrides: options.Overrides = None,

@@ -65,7 +65,7 @@ def estimate(
     from airmend.core.options import parse_names
     from airmend.spatial import Interpolator, netcdf
 
-    protected = [*source.paths(), *filter(None, [at, overrides, model])]
+    protected = source.paths(at, overrides, model)
     if netcdf.is_netcdf(output):
         netcdf.require_netcdf(output, grid is not None)
     saved.require_outputs(output, save_model, protected, table=not netcdf.is_netcdf(output))

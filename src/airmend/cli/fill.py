@@ -75,7 +75,7 @@ def fill(
 
     if draws and output == "-":
         raise InputError("--draws writes several files. Give -o a file name.")
-    protected = [*source.paths(), *filter(None, [overrides, model, warm_start])]
+    protected = source.paths(overrides, model, warm_start)
     for path in output, *draw_paths(output, draws):
         saved.require_outputs(str(path), save_model, protected)
 

@@ -10,6 +10,7 @@ from typer import Context, Option
 from airmend.cli import networks, options, saved
 from airmend.cli.fetch import suggest_fetching
 from airmend.cli.reading import Source, reads_files
+from airmend.cli.terminal import say
 from airmend.cli.workers import uses_workers
 from airmend.core.errors import InputError
 
@@ -87,7 +88,7 @@ def forecast(
     others = [*(io.expand(future) if future else []), overrides, model, warm_start]
     others += [areas] if isinstance(areas, Path) else []
     require_archive(archive, source.files, None if output == "-" else output)
-    saved.require_outputs(output, save_model, [*source.paths(), *filter(None, others)])
+    saved.require_outputs(output, save_model, source.paths(*others))
     by = _period(by, scale, explain)
     index = None if scale is None else load_scale(scale)
     names = {"variables": variables, "known": known, "inputs": inputs}
@@ -134,7 +135,6 @@ def _period(by: str | None, scale: str | None, explain: bool) -> str | None:
 
 
 def _report(issued: ForecastResult) -> None:
-    from airmend.cli.terminal import say
     from airmend.core.options import format_duration
     from airmend.core.variables import describe
 

@@ -6,15 +6,14 @@ import airmend
 from airmend.cli import options
 from airmend.cli.reading import Source, reads_files
 from airmend.cli.terminal import say
-from airmend.cli.trend import Inputs, Variables
 
 
 @reads_files
 def normalize(
     source: Source,
     output: options.Output,
-    variables: Variables = None,
-    inputs: Inputs = None,
+    variables: options.Pollutants = None,
+    inputs: options.Confounders = None,
     check: options.Check = True,
     overrides: options.Overrides = None,
     seed: options.Seed = 0,
@@ -31,7 +30,7 @@ def normalize(
     from airmend import io
     from airmend.report.trend_page.sentences import normalization_sentence
 
-    io.require_output(output, [*source.paths(), *filter(None, [overrides])])
+    io.require_output(output, source.paths(overrides))
     data = source.prepare(check, overrides)
     table = airmend.normalize(data, variables, inputs=inputs, seed=seed)
     io.write(table, output)

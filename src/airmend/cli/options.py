@@ -28,6 +28,12 @@ Variables = Annotated[
 Inputs = Annotated[
     str | None, Option(metavar="NAMES", help="Numeric columns to use as model inputs.")
 ]
+Pollutants = Annotated[
+    str | None, Option(metavar="NAMES", help="Such as pm25,no2. Default: every pollutant.")
+]
+Confounders = Annotated[
+    str | None, Option(metavar="NAMES", help="Numeric columns to allow for, like the weather.")
+]
 Method = Annotated[str, Option(metavar="NAME", help="One of those that `airmend methods` lists.")]
 Settings = Annotated[
     list[str] | None,

@@ -53,6 +53,6 @@ def plot(
     from airmend.report.drawing import picture_format
 
     picture_format(output)
-    require_writable(output, [*source.paths(), *filter(None, [overrides])])
+    require_writable(output, source.paths(overrides))
     airmend.plot(source.files, **given, **source.options).save(output, width=width, title=title)
     say(f"Wrote {output}.")

@@ -19,9 +19,6 @@ if TYPE_CHECKING:
     from airmend.quality import Overrides, Prepared
 
 
-_FETCHING = ["fetch", "location"]
-
-
 @dataclass(frozen=True)
 class Source:
     """The user's files, and those of `read`'s keywords that were given."""
@@ -29,12 +26,13 @@ class Source:
     files: list[str]
     options: dict[str, Any]
 
-    def paths(self) -> list[Path]:
-        """Every file that will be read; an output must not be one of them."""
+    def paths(self, *others: Path | None) -> list[Path]:
+        """Every file that will be read, with those of other options; none may be an output."""
         from airmend.io import expand
 
         stations = [self.options["stations"]] if "stations" in self.options else []
-        return expand([*self.files, *self.options.get("modelled", []), *stations])
+        files = expand([*self.files, *self.options.get("modelled", []), *stations])
+        return [*files, *filter(None, others)]
 
     def read(self) -> pd.DataFrame:
         """The standard table."""
@@ -47,8 +45,10 @@ class Source:
 
     def split(self) -> tuple[Source, dict[str, Any]]:
         """The source without --fetch and --location, and those, for an estimator to take."""
+        from airmend.io.options import FETCHING
+
         options = dict(self.options)
-        fetching = {name: options.pop(name) for name in _FETCHING if name in options}
+        fetching = {name: options.pop(name) for name in FETCHING if name in options}
         return Source(self.files, options), fetching
 
     def prepare(self, check: bool, overrides: Overrides | None) -> Prepared:

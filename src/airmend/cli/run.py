@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Context, Option
 
@@ -11,11 +11,8 @@ import airmend
 from airmend.cli import options, saved
 from airmend.cli.fetch import suggest_fetching
 from airmend.cli.reading import Source, reads_files
-from airmend.cli.terminal import say
+from airmend.cli.terminal import conclude
 from airmend.cli.workers import uses_workers
-
-if TYPE_CHECKING:
-    from airmend.report import Bulletin, RunResult
 
 FillMethod = Annotated[str, Option(metavar="NAME", help="How to fill; see `airmend methods`.")]
 ForecastMethod = Annotated[str, Option(metavar="NAME", help="How to forecast.")]
@@ -72,20 +69,11 @@ def run(
       airmend run downloads --model city.airmend --archive issued -o today
     """
     given = {name: value for name, value in locals().items() if name not in ("source", "context")}
+    from airmend.report.run_page.contents import account
+
     given["level"] = saved.typed(context, level=level).get("level")  # A model has its own.
     given["groups"] = options.parse_groups(groups)
     result = airmend.run(source.files, **given, **source.options)
     if result.forecast is not None and not (future or model or "fetch" in source.options):
         suggest_fetching()
-    conclude(result, output)
-
-
-def conclude(result: RunResult | Bulletin, folder: Path) -> None:
-    """End with what was done, and where the files are."""
-    from airmend.report import Bulletin
-    from airmend.report.run_page.contents import account
-
-    lines = [repr(result)] if isinstance(result, Bulletin) else account(result)
-    for line in "", *lines:
-        say(line)
-    say(f"The files are in {folder}. Start with {folder / 'report.html'}.")
+    conclude([repr(result)] if model else account(result), output)

@@ -20,7 +20,7 @@ def require_outputs(
     from airmend import io
     from airmend.core.files import require_writable
 
-    (io.require_output if table else require_writable)(output, list(protected))
+    (io.require_output if table else require_writable)(output, protected)
     if save_model:
         require_writable(save_model, protected)
         if save_model.resolve() == Path(output).resolve():

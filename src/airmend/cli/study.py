@@ -7,7 +7,7 @@ from typer import Argument, Option
 import airmend
 from airmend.cli import options
 from airmend.cli.reading import Source, reads_files
-from airmend.cli.terminal import say
+from airmend.cli.terminal import conclude
 from airmend.cli.workers import uses_workers
 
 Name = Annotated[str, Argument(metavar="NAME", help="seoul, shanghai or india.")]
@@ -37,5 +37,4 @@ def study(
     """
     changes = options.parse_pairs("--set", settings)
     given = {"settings": changes, "seed": seed, **source.options}
-    say(f"\n{airmend.study(name, source.files, output, quick, **given)!r}")
-    say(f"The files are in {output}. Start with {output / 'report.html'}.")
+    conclude([repr(airmend.study(name, source.files, output, quick, **given))], output)

@@ -14,9 +14,6 @@ By = Annotated[
 ]
 Limits = Annotated[str, Option(metavar="NAME", help="The limits to compare with; see above.")]
 WithWho = Annotated[bool, Option("--with-who", help="Give the WHO's verdict beside these limits'.")]
-Variables = Annotated[
-    str | None, Option(metavar="NAMES", help="Such as pm25,no2. Default: every pollutant.")
-]
 Percentiles = Annotated[str, Option(metavar="PERCENTS", help="Percentiles of the daily means.")]
 Capture = Annotated[
     float | None,
@@ -35,7 +32,7 @@ def summarize(
     by: By = "year",
     limits: Limits = "who",
     with_who: WithWho = False,
-    variables: Variables = None,
+    variables: options.Pollutants = None,
     percentiles: Percentiles = "50,95,98",
     capture: Capture = None,
     draws: Draws = 39,
@@ -59,7 +56,7 @@ def summarize(
     from airmend.standards.limits import load_limits
     from airmend.workflows import assessment
 
-    io.require_output(output, [*source.paths(), *filter(None, [overrides])])
+    io.require_output(output, source.paths(overrides))
     standard = load_limits(limits)
     result = assessment.summarize(
         source.prepare(check, overrides),

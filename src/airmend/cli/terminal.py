@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from airmend.core.messages import logger, tracked_by
@@ -18,6 +19,12 @@ if TYPE_CHECKING:
 def say(text: str) -> None:
     """Print a line on standard error."""
     print(printable(text), file=sys.stderr)
+
+
+def conclude(findings: Iterable[str], folder: Path) -> None:
+    """End a command that writes a report: with what it found, and where the files are."""
+    say("\n".join(["", *findings]))
+    say(f"The files are in {folder}. Start with {folder / 'report.html'}.")
 
 
 def show_table(table: pd.DataFrame, digits: int = 2) -> None:

@@ -9,7 +9,7 @@ from typer import Option
 import airmend
 from airmend.cli import options
 from airmend.cli.reading import Source, reads_files
-from airmend.cli.terminal import say, show_table
+from airmend.cli.terminal import conclude, show_table
 
 Against = Annotated[
     list[str],
@@ -52,5 +52,4 @@ def verify(
 
     result = airmend.verify(source.files, **given, **source.options)
     show_table(result.summary(), digits=3)
-    say("\n".join(["", *headlines(result)]))
-    say(f"The files are in {output}. Start with {output / 'report.html'}.")
+    conclude(headlines(result), output)

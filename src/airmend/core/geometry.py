@@ -18,6 +18,12 @@ def distances(places: Floats, others: Floats) -> Floats:
     return 2 * EARTH_RADIUS * np.arcsin(np.sqrt(np.minimum(haversine, 1)))
 
 
+def unit_vectors(lats: Floats, lons: Floats) -> Floats:
+    """Places as directions from the Earth's centre, with x, y and z along a new last axis."""
+    lat, lon = np.radians(lats), np.radians(lons)
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+
+
 def wind_components(speed: Floats, direction: Floats) -> tuple[Floats, Floats]:
     """The eastward and northward flow of a wind that blows from `direction` degrees."""
     angle = np.radians(direction)

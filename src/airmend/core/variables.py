@@ -40,6 +40,7 @@ KEYS = ["time", "station"]
 PLACE = ["lat", "lon"]
 UTC_OFFSET = "utc_offset"
 ORIGIN = "origin"  # When a forecast was issued.
+SOURCE, MODEL = "source", "model"  # The column, and its value, that mark a model's output.
 AVERAGED_DAYS = "averaged_days"  # Marks means over more than a day, which must not pass for days.
 MODEL_SUFFIX = "_model"  # A chemical transport model's values beside measurements.
 INDEX_PREFIX = "aqi_"  # Index values, which are not concentrations.

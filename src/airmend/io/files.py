@@ -1,4 +1,4 @@
-"""Reading each file into its tables, naming their stations and saying what was assumed."""
+"""Reading each file into its tables, and saying what was assumed."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,17 +11,16 @@ import pandas as pd
 from airmend.core.errors import InputError, counted, listed
 from airmend.core.flags import FLAG
 from airmend.core.messages import note, progress, warn
-from airmend.core.variables import INDEX_PREFIX, KEYS, MODEL_SUFFIX, ORIGIN
+from airmend.core.variables import INDEX_PREFIX, KEYS, MODEL, MODEL_SUFFIX, ORIGIN, SOURCE
 from airmend.io.formats import open_meteo, own, recognise
-from airmend.io.joining.joins import MODEL, SOURCE, has_air, is_model
-from airmend.io.joining.repeats import DESCRIPTIVE, UNNAMED
+from airmend.io.joining.repeats import DESCRIPTIVE
 from airmend.io.layout.blocks import Block, NoTableError, ReadNotes, find_blocks
 from airmend.io.layout.headers import TIMING, parse_header, variables_in
 from airmend.io.layout.period_ends import from_ends
 from airmend.io.layout.pipeline import FileTable, read_block
 from airmend.io.layout.roles import is_own
 from airmend.io.options import Options
-from airmend.io.selection import normalize_name
+from airmend.io.station_names import name_stations, warn_of_lookalikes
 from airmend.io.text.sheets import Sheet, open_sheets
 from airmend.io.text.sources import identity
 from airmend.io.text.units import quantity
@@ -30,12 +29,6 @@ from airmend.io.threads import in_threads
 _MODEL_NAME = re.compile(
     r"(?i)(?<![a-z])(cmaq|camx|chimere|wrf.?chem|geos.?chem|geos.?cf|cams(?![ _-]?\d{1,3}(?!\d)))"
     r"(?![a-z])"
-)
-_MONTHS = "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?"
-_MONTHS += "|oct(ober)?|nov(ember)?|dec(ember)?"
-_DATES_AND_COPIES = re.compile(
-    rf"(?i)(?<!\d)(19|20)\d\d([-_.]?(\d\d|q[1-4])){{0,2}}(?!\d)|(?<![a-z])({_MONTHS})(?![a-z])"
-    r"|\(\d+\)|(?<![a-z])(sheet|part|page)[ _-]?\d+"
 )
 _OF_RESULTS = ("variable", "aqi", ORIGIN)
 
@@ -74,9 +67,9 @@ def read_files(
     _share_endings(parts, notes)
     for name, each in notes.items():
         _report(name, files[name], each)
-    _name_stations(parts)
+    name_stations(parts)
     if files:
-        _warn_of_lookalikes(parts)
+        warn_of_lookalikes(parts)
     return parts
 
 
@@ -186,52 +179,3 @@ def _report(name: str, files: int, notes: ReadNotes) -> None:
         note(f"Read {what} as {name}{': ' if facts else ''}{'; '.join(facts)}.")
     for what, (number, example) in notes.doubts.items():
         warn(f"{what}: {number:,}, such as {example}.")
-
-
-def _name_stations(parts: list[FileTable]) -> None:
-    """Files that name no station are one site, unless their names or sheets tell them apart."""
-    kinds = defaultdict(list)
-    for part in parts:
-        if not part.named:
-            kinds[has_air(part.table), is_model(part.table)].append(part)
-    for (air, model), group in kinds.items():
-        tabs = defaultdict(set)
-        for part in group:
-            tabs[part.stem].add(_without_dates(part.tab))
-        names = [_name_in_file(part, by_tab=len(tabs[part.stem]) > 1) for part in group]
-        if len(set(names)) > 1:
-            note(f"Stations are named after their files or sheets: {listed(dict.fromkeys(names))}.")
-        elif not group[0].format.named_by_file and (
-            (air and not model) or len(group) == len(parts)
-        ):
-            continue
-        for part, name in zip(group, names, strict=True):
-            part.table["station"] = pd.Series(name, part.table.index, part.table["station"].dtype)
-
-
-def _warn_of_lookalikes(parts: list[FileTable]) -> None:
-    spellings = defaultdict(set)
-    for name in dict.fromkeys(n for part in parts for n in part.table["station"].unique().tolist()):
-        spellings[normalize_name(name)].add(name)
-    similar = [
-        " and ".join(map(repr, sorted(each))) for each in spellings.values() if len(each) > 1
-    ]
-    if similar:
-        warn(f"Kept as separate stations, though their names nearly agree: {listed(similar, 3)}.")
-
-
-def _name_in_file(part: FileTable, by_tab: bool) -> str:
-    if {"lat", "lon"} <= set(part.table) and part.format.model:
-        return f"{part.table['lat'].iloc[0]:g},{part.table['lon'].iloc[0]:g}"
-    return _without_dates(part.tab if by_tab else part.stem) or UNNAMED
-
-
-def _without_dates(name: str) -> str:
-    """A file's name without what may differ between two files of one station.
-
-    >>> _without_dates("Dongsi_PM2.5_2021-03 (1)"), _without_dates("sensor 12")
-    ('Dongsi', 'sensor 12')
-    """
-    name = _DATES_AND_COPIES.sub("", name)
-    name = min(variables_in(name).values(), default=name)
-    return re.sub(r"([ _-])[ _-]+", r"\1", name).strip(" _-.")

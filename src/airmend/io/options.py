@@ -17,6 +17,7 @@ from airmend.io.text.stamps import DATE_ORDERS
 from airmend.io.text.units import parse_unit, units_of
 
 VALUES = "values"  # Stands in --column for the values of a table that does not name them.
+FETCHING = ("fetch", "location")  # Options of `prepare` that `read` lacks.
 
 _pooled: ContextVar[Options | None] = ContextVar("pooled", default=None)
 

@@ -19,12 +19,12 @@ from airmend.core.variables import KEYS, POLLUTANTS, UTC_OFFSET, VARIABLES
 from airmend.io.joining.clocks import is_daily, moved
 from airmend.io.joining.regular import grid_phase, period_starts
 from airmend.io.layout.headers import fold, parse_header
+from airmend.io.options import FETCHING
 from airmend.io.reader import read
 from airmend.io.text.frames import as_frame, is_frame
 from airmend.io.text.limits import MOST_PARAMETERS
 
 _ROW = "airmend_row"
-_FETCHING = ("fetch", "location")  # Options of `prepare` that `read` lacks.
 _AVERAGING = ("step", "city_mean")
 
 
@@ -44,7 +44,7 @@ def labelled_like(
     >>> labelled_like(days, frame).index.tolist()
     [8, -1, 7]
     """
-    reading = {key: each for key, each in (reading or {}).items() if key not in _FETCHING}
+    reading = {key: each for key, each in (reading or {}).items() if key not in FETCHING}
     indexed = isinstance(data, pd.DataFrame | pd.Series) and is_frame(data)
     if not indexed or any(map(reading.get, _AVERAGING)):
         return table

@@ -10,6 +10,7 @@ from airmend.core.errors import InputError, listed
 from airmend.core.geometry import distances
 from airmend.core.variables import PLACE, UTC_OFFSET
 from airmend.io.joining import clocks
+from airmend.io.joining.repeats import by_station
 
 Location = str | Sequence[float]
 
@@ -43,9 +44,9 @@ def choose_sites(
         location: The place of the stations that have no coordinates.
         known: An earlier result. Its stations keep their points, which new ones share if near.
     """
-    sites = table.reindex(columns=["station", *PLACE, UTC_OFFSET]).groupby("station").first()
+    sites = by_station(table, [*PLACE, UTC_OFFSET])
     places = sites[PLACE].to_numpy(float, copy=True)
-    offsets, points = sites[UTC_OFFSET].astype(float), np.empty((0, 2))
+    offsets, points = sites[UTC_OFFSET], np.empty((0, 2))
     if known is not None:
         earlier = known.set_index("station").reindex(sites.index)
         points = known[PLACE].drop_duplicates().to_numpy()

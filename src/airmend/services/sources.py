@@ -13,8 +13,7 @@ from airmend.core.errors import InputError, choose, counted, listed
 from airmend.core.messages import note, warn
 from airmend.core.options import DAY, HOUR, Names, parse_names
 from airmend.core.steps import Steps
-from airmend.core.variables import HOUR_BEFORE, KEYS, PLACE, UTC_OFFSET
-from airmend.io.joining.joins import SOURCE
+from airmend.core.variables import HOUR_BEFORE, KEYS, PLACE, SOURCE, UTC_OFFSET
 from airmend.io.joining.repeats import DESCRIPTIVE
 from airmend.services import open_meteo
 from airmend.services.levels import OVERLAP, at_level_of

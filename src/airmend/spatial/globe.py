@@ -4,15 +4,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from airmend.core.arrays import Floats, Ints
-from airmend.core.geometry import EARTH_RADIUS
+from airmend.core.geometry import EARTH_RADIUS, unit_vectors
 
 KM_PER_DEGREE = np.pi * EARTH_RADIUS / 180
 
 
 def cartesian(points: Floats) -> Floats:
     """Kilometres from the Earth's centre, shaped (point, 3)."""
-    lat, lon = np.radians(points).T
-    return EARTH_RADIUS * np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
+    return EARTH_RADIUS * unit_vectors(*np.transpose(points))
 
 
 def centre_of(points: Floats) -> Floats:

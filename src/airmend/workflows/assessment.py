@@ -11,8 +11,8 @@ from airmend.core.files import PathLike
 from airmend.core.flags import FLAG, FLAGS, LO, is_estimate
 from airmend.core.messages import note, warn
 from airmend.core.options import DAY, HOUR, Names, parse_count, parse_names, parse_share
-from airmend.core.variables import INDEX_PREFIX, KEYS, ORIGIN, POLLUTANTS, describe
-from airmend.io.joining.joins import MODEL, SOURCE, is_model
+from airmend.core.variables import INDEX_PREFIX, KEYS, MODEL, ORIGIN, POLLUTANTS, SOURCE, describe
+from airmend.io.joining.joins import is_model
 from airmend.io.names import standard_names, with_values_named
 from airmend.io.row_labels import labelled_like
 from airmend.quality import Data, Overrides, Prepared, prepare

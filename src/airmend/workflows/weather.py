@@ -7,8 +7,7 @@ import pandas as pd
 
 from airmend.core.errors import InputError
 from airmend.core.options import DAY, HOUR, Duration, Names, parse_limit
-from airmend.core.variables import PLACE, UTC_OFFSET
-from airmend.io.joining.joins import MODEL, SOURCE
+from airmend.core.variables import MODEL, PLACE, SOURCE, UTC_OFFSET
 from airmend.quality import Data, prepare
 from airmend.services import Location, Sources, open_meteo
 from airmend.services.sources import CREDIT, WEATHER_SOURCE, station_spans

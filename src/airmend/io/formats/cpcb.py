@@ -1,6 +1,7 @@
 """India's Central Pollution Control Board."""
 
 import re
+from dataclasses import replace
 
 from airmend.core.variables import VARIABLES
 from airmend.io.formats.declaration import Format, ignoring
@@ -57,17 +58,8 @@ WORKBOOK = Format(
     padded=True,
     prepare=_name_stations,
 )
-RAW = Format(
-    "CPCB raw data",
-    _is_raw,
-    columns=_COLUMNS,
-    units=_UNITS,
-    date_order="dmy",
-    utc_offset=5.5,
-    country="india",
-    carries=True,
-    padded=True,
-    prepare=_station_in_name,
+RAW = replace(
+    WORKBOOK, name="CPCB raw data", recognise=_is_raw, columns=_COLUMNS, prepare=_station_in_name
 )
 CITY_TABLE = Format(
     "Air Quality Data in India",

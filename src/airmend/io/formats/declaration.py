@@ -8,6 +8,7 @@ from airmend.io.layout.blocks import Block
 from airmend.io.layout.headers import IGNORE
 
 MIXING_RATIOS = dict.fromkeys(GASES, "ppb") | {"co": "ppm"}  # As many networks give their gases
+NO_UNITS = "no units given, so gases taken as µg/m³ and CO as mg/m³"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ The service stamps a whole reply with the offset that each place had on the day 
 import numpy as np
 import pyarrow as pa
 
+from airmend.core.variables import UTC_OFFSET
 from airmend.io.formats.declaration import Format, ignoring
 from airmend.io.layout.blocks import Block, Column
 from airmend.io.layout.headers import fold, parse_header
@@ -42,7 +43,7 @@ def _prepare(block: Block) -> None:
         return
     seconds = parse_numbers(offset.cells, {"."}).values
     seconds[np.abs(seconds) > 14 * 3600] = np.nan
-    offset.role, offset.cells = "utc_offset", pa.chunked_array([seconds / 3600])
+    offset.role, offset.cells = UTC_OFFSET, pa.chunked_array([seconds / 3600])
     if any(text.isdecimal() and len(text) > 8 for text in sample(time.cells, 1)):  # Unix time
         local = parse_numbers(time.cells, {"."}).values + seconds
         time.cells = pa.chunked_array([local.astype("M8[s]")])

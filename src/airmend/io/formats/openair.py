@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from airmend.io.formats.declaration import Format
+from airmend.io.formats.declaration import NO_UNITS, Format
 from airmend.io.layout.blocks import Block, Column
 from airmend.io.text.stamps import parse_stamps
 
@@ -17,7 +17,7 @@ def _prepare(block: Block) -> None:
         for column in block.columns:
             column.unit = column.unit or _EXAMPLE_UNITS.get(column.key)
     else:
-        block.notes.facts.append("no units given, so gases taken as µg/m³ and CO as mg/m³")
+        block.notes.facts.append(NO_UNITS)
 
 
 def _is_early(dates: Column) -> bool:

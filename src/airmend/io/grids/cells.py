@@ -9,6 +9,7 @@ import numpy as np
 
 from airmend.core.arrays import Floats, Ints, Mask
 from airmend.core.errors import InputError
+from airmend.core.geometry import unit_vectors
 
 _IOAPI_RADIUS = 6_370_000  # Metres. CMAQ's globe is WRF's sphere.
 _EDGE = 0.5 + 1e-3  # How far the outermost cells reach beyond their centres, in cells.
@@ -74,11 +75,11 @@ def curved(lats: Floats, lons: Floats) -> Locator:
         return lambda at: (found := flat(at))._replace(
             cells=np.unravel_index(found.cells[0], lats.shape)
         )
-    nodes = _on_sphere(lats, lons)
+    nodes = unit_vectors(lats, lons)
     tree, slopes = KDTree(nodes.reshape(-1, 3)), np.stack([*np.gradient(nodes, axis=(0, 1))], -1)
 
     def locate(places: Floats) -> Weights:
-        wanted = _on_sphere(*places.T)
+        wanted = unit_vectors(*places.T)
         apart, nearest = tree.query(wanted)
         cell = np.unravel_index(nearest, lats.shape)
         beyond = np.linalg.pinv(slopes[cell]) @ (wanted - nodes[cell])[..., None]
@@ -97,10 +98,10 @@ def scattered(lats: Floats, lons: Floats) -> Locator:
     """For a list of cells. A place takes the nearest, if no farther than that one's neighbour."""
     from scipy.spatial import KDTree
 
-    tree = KDTree(_on_sphere(lats, lons))
+    tree = KDTree(unit_vectors(lats, lons))
 
     def locate(places: Floats) -> Weights:
-        apart, nearest = tree.query(_on_sphere(*places.T))
+        apart, nearest = tree.query(unit_vectors(*places.T))
         reach = tree.query(tree.data[nearest], k=[2])[0][:, 0] if len(lats) > 1 else 0.004  # 25 km
         return Weights((nearest[:, None],), np.ones((len(places), 1)), apart <= reach)
 
@@ -139,11 +140,6 @@ def ioapi(attributes: Mapping[str, Any], rows: int, columns: int, place: str) ->
     crs = CRS(f"{text} +R={_IOAPI_RADIUS}")
     x, y = Proj(crs)(attributes["XCENT"], attributes["YCENT"])  # The grid counts from here.
     return projected(crs, ys + y, xs + x)
-
-
-def _on_sphere(lats: Floats, lons: Floats) -> Floats:
-    lat, lon = np.radians(lats), np.radians(lons)
-    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
 
 
 def _along(axis: Floats, values: Floats) -> Floats:

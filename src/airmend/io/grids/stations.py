@@ -9,14 +9,14 @@ import pandas as pd
 from airmend.core.arrays import Floats, Mask
 from airmend.core.errors import InputError, counted, listed
 from airmend.core.messages import note, progress, warn
-from airmend.core.variables import ORIGIN, PLACE, UTC_OFFSET
+from airmend.core.variables import MODEL, ORIGIN, PLACE, SOURCE, UTC_OFFSET
 from airmend.io.formats.declaration import Format
 from airmend.io.grids import cells
 from airmend.io.grids.opening import GridSource
 from airmend.io.grids.sampling import open_grid
 from airmend.io.joining import clocks
-from airmend.io.joining.joins import MODEL, SOURCE, has_air, is_model
-from airmend.io.joining.repeats import DESCRIPTIVE, keys_of, settle
+from airmend.io.joining.joins import has_air, is_model
+from airmend.io.joining.repeats import DESCRIPTIVE, by_station, keys_of, settle
 from airmend.io.layout.pipeline import PLACE_NAME, FileTable
 from airmend.io.options import Options
 
@@ -72,8 +72,7 @@ def with_grids(
 
 def places_in(*tables: pd.DataFrame) -> pd.DataFrame:
     """The `lat` and `lon` of the tables' stations, by name."""
-    own = [each.reindex(columns=["station", *PLACE]).groupby("station").first() for each in tables]
-    return pd.concat(own).astype(float).groupby(level=0).first()
+    return pd.concat(by_station(each, PLACE) for each in tables).groupby(level=0).first()
 
 
 def _is_gridded(table: pd.DataFrame, modelled: bool, stations: pd.DataFrame | None) -> bool:

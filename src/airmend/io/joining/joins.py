@@ -13,9 +13,12 @@ from airmend.core.options import DAY, HOUR, format_duration
 from airmend.core.steps import PART, PART_DAILY, infer_step
 from airmend.core.variables import (
     INDEX_PREFIX,
+    MODEL,
     MODEL_SUFFIX,
     ORIGIN,
     POLLUTANTS,
+    SOURCE,
+    UTC_OFFSET,
     WEATHER,
     is_pollutant,
 )
@@ -25,8 +28,6 @@ from airmend.io.joining.repeats import settle
 from airmend.io.layout.pipeline import FileTable
 from airmend.io.text.units import quantity
 from airmend.standards.averaging import resample
-
-SOURCE, MODEL = "source", "model"  # The column, and its value, that mark a model's output.
 
 _ROWS_FOR_A_STEP = 3
 
@@ -46,14 +47,14 @@ def combine(parts: list[FileTable], prefer: str | None, capture: float) -> pd.Da
     step = _shortest_step(main, capture)
     table = _merged(main, prefer)
     for label, group in ("weather", weather), ("model output", models):
-        for _, same in groupby(sorted(group, key=_by_origin), _by_origin):
+        for _, same in groupby(sorted(group, key=_is_modelled), _is_modelled):
             source = _merged(list(same), prefer).drop(columns=SOURCE, errors="ignore")
             modelled = {name: name + MODEL_SUFFIX for name in source if name in POLLUTANTS}
             table = join_nearest(table, source.rename(columns=modelled), label, step, capture)
     return table
 
 
-def _by_origin(part: FileTable) -> bool:
+def _is_modelled(part: FileTable) -> bool:
     """Measured weather is used before modelled weather."""
     return is_model(part.table)
 
@@ -94,7 +95,7 @@ def _share_clock(parts: list[FileTable]) -> None:
     if not (utc and local):
         return
     homes = [part for part in local if has_air(part.table)] or local
-    stations = pd.concat(part.table.groupby("station")["utc_offset"].min() for part in homes)
+    stations = pd.concat(part.table.groupby("station")[UTC_OFFSET].min() for part in homes)
     targets = stations.groupby(level=0).min().dropna().unique()
     for part in utc:
         if len(targets) == 1:

@@ -7,10 +7,10 @@ from airmend.core.errors import InputError, listed
 from airmend.core.geometry import distances
 from airmend.core.messages import note, warn
 from airmend.core.steps import infer_step
-from airmend.core.variables import ORIGIN, PLACE, UTC_OFFSET
+from airmend.core.variables import ORIGIN, PLACE, SOURCE, UTC_OFFSET
 from airmend.io.joining import clocks
 from airmend.io.joining.regular import grid_phase, onto_step, regular_step
-from airmend.io.joining.repeats import DESCRIPTIVE, keys_of, settle
+from airmend.io.joining.repeats import DESCRIPTIVE, by_station, keys_of, settle
 from airmend.standards.averaging import resample
 
 _FAR = 100  # km
@@ -25,7 +25,7 @@ def join_nearest(
     """
     stations = table.groupby("station").agg(first=("time", "min"), last=("time", "max"))
     stations["match"] = _match_sources(table, source, label)
-    stations["clock"] = _constants(table, [UTC_OFFSET])[UTC_OFFSET]
+    stations["clock"] = by_station(table, [UTC_OFFSET])[UTC_OFFSET]
     names = [name for name in source if name not in (*keys_of(source), *DESCRIPTIVE)]
     measured = table.reindex(columns=names).notna().groupby(table["station"]).any()
     step = step or infer_step(table)
@@ -48,20 +48,16 @@ def join_nearest(
     joined = pd.concat([table, *filter(len, pieces)], ignore_index=True)
     joined["station"] = joined["station"].astype(table["station"].dtype)
     joined = settle(joined, str, "first")
-    constant = joined.columns.intersection([*DESCRIPTIVE, "source"])
+    constant = joined.columns.intersection([*DESCRIPTIVE, SOURCE])
     joined[constant] = joined[constant].fillna(
         joined.groupby("station")[constant].transform("first")
     )
     return joined
 
 
-def _constants(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    return table.reindex(columns=["station", *names]).groupby("station").first().astype(float)
-
-
 def _match_sources(table: pd.DataFrame, source: pd.DataFrame, label: str) -> list[str]:
     """For each station, in order: the source of the same name, the only one, or the nearest."""
-    here, there = _constants(table, PLACE), _constants(source, PLACE)
+    here, there = by_station(table, PLACE), by_station(source, PLACE)
     if set(here.index) <= set(there.index):
         return list(here.index)
     apart = distances(here.to_numpy(), there.to_numpy())

@@ -31,6 +31,11 @@ def keys_of(table: pd.DataFrame) -> list[str]:
     return ["station", "time", *([ORIGIN] if ORIGIN in table else []), *result]
 
 
+def by_station(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Each station's value in columns of numbers that describe it, such as `lat`; NaN if none."""
+    return table.reindex(columns=["station", *names]).groupby("station").first().astype(float)
+
+
 def require_series(table: pd.DataFrame, what: str) -> None:
     """Refuse a table of results that has several rows for one time and station."""
     extra = keys_of(table)[2:]

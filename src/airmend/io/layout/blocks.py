@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 
 from airmend.core.arrays import Ints
 from airmend.core.errors import InputError, listed
-from airmend.core.variables import VARIABLES
-from airmend.io.layout.headers import fold, parse_header
+from airmend.io.layout.headers import count_variables, fold, parse_header
 from airmend.io.text.cells import (
     Cells,
     frame_cells,
@@ -204,7 +203,7 @@ def text_block(
     header, *following = _rows(sheet, start, min(start + 1 + _MOST_BELOW, end))
     below = [] if dated is None else _more_header_rows(following, dated)
     first = start + 1 + len(below)
-    if below and _variables(below[0]) > _variables(header):  # The header only groups them.
+    if below and count_variables(below[0]) > count_variables(header):  # It only groups them.
         above = [*above, header]
         header = [name.strip() or group for name, group in zip(below.pop(0), header, strict=True)]
     if sheet.separator:
@@ -230,7 +229,7 @@ def _more_header_rows(rows: list[list[str]], dated: int) -> list[list[str]]:
         if _is_stamp(row[dated]):
             break
         worded = not any(is_number(cell) or is_date(cell) for cell in row)
-        if worded and (count == number or _variables(row) or any(map(parse_unit, row))):
+        if worded and (count == number or count_variables(row) or any(map(parse_unit, row))):
             count = number + 1
     return rows[:count]
 
@@ -241,10 +240,6 @@ def _rows(sheet: Sheet, start: int, end: int) -> list[list[str]]:
         return [row + [""] * (width - len(row)) for row in sheet.head[start:end]]
     columns = (cells[start:end].fill_null("").to_pylist() for cells in sheet.columns)
     return [list(row) for row in zip(*columns, strict=True)]
-
-
-def _variables(row: list[str]) -> int:
-    return sum(parse_header(cell).role in VARIABLES for cell in row)
 
 
 def _is_stamp(text: str) -> bool:
@@ -295,8 +290,9 @@ def _above_dates(rows: list[tuple[int, list[str]]]) -> tuple[int, int] | None:
                 map(is_number, chain.from_iterable(later))
             ):
                 number, names = rows[index - 1]
-                if index > 1 and any(map(parse_unit, names)) and _variables(rows[index - 2][1]):
-                    number, names = rows[index - 2]
+                over = rows[max(index - 2, 0)]
+                if any(map(parse_unit, names)) and count_variables(over[1]):
+                    number, names = over
                 return None if at >= len(names) or is_date(names[at]) else (number, at)
     return None
 
@@ -316,7 +312,7 @@ def _frame_block(sheet: Sheet, frame: pd.DataFrame) -> Block:
     headers = [spell(name) for name in frame.columns]
     if frame.columns.nlevels == 2:
         levels = [list(map(spell, frame.columns.get_level_values(level))) for level in (0, 1)]
-        groups, names = sorted(levels, key=_variables)
+        groups, names = sorted(levels, key=count_variables)
         above, headers = [groups], [name or over for name, over in zip(names, groups, strict=True)]
     series = [(headers[at], at, column) for at, (_, column) in enumerate(frame.items())]
     for level, name in list(enumerate(frame.index.names))[::-1]:

@@ -6,7 +6,7 @@ from collections import Counter
 
 from airmend.core.variables import POLLUTANTS, VARIABLES
 from airmend.io.layout.blocks import Block, Column, label_over
-from airmend.io.layout.headers import mentions, parse_header
+from airmend.io.layout.headers import count_variables, mentions, parse_header
 from airmend.io.text.units import INDEX, parse_unit, units_of
 
 _MOST_ABOVE = 8
@@ -46,11 +46,11 @@ def read_header_rows(block: Block, columns: list[Column]) -> None:
         named = [
             labels
             for cells, labels in zip(written + below, others, strict=True)
-            if _variables(cells) > (0 if labelled else 1)
+            if count_variables(cells) > (0 if labelled else 1)
         ]
         if not named:
             return
-        names, renamed = max(named, key=_variables), True
+        names, renamed = max(named, key=count_variables), True
         others = [[column.header for column in columns], *others]
         for column, name in zip(columns, names, strict=True):
             header = parse_header(name)
@@ -65,17 +65,13 @@ def read_header_rows(block: Block, columns: list[Column]) -> None:
     telling = [
         row
         for row in others
-        if not _variables(row) and len(set(zip(row, kinds, strict=True))) == len(row)
+        if not count_variables(row) and len(set(zip(row, kinds, strict=True))) == len(row)
     ]
     for column, kind, station in zip(
         columns, kinds, [*labelled, *telling, *others, kinds][0], strict=True
     ):
         if others and (renamed or kind in VARIABLES or counts[kind] > 1):
             column.station = station or None
-
-
-def _variables(row: list[str]) -> int:
-    return sum(parse_header(cell).role in VARIABLES for cell in row)
 
 
 def title_units(rows: list[list[str]]) -> dict[str, list[str]]:

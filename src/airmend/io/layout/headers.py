@@ -152,6 +152,11 @@ def _without_unit(text: str) -> tuple[str, str | None]:
     return text, None
 
 
+def count_variables(row: list[str]) -> int:
+    """How many cells of a row are the headers of known variables."""
+    return sum(parse_header(cell).role in VARIABLES for cell in row)
+
+
 def lacks_size(header: str) -> bool:
     """Whether a header names particles, but neither PM2.5 nor PM10."""
     parsed = parse_header(header)

@@ -14,7 +14,7 @@ from airmend.core.errors import InputError, listed
 from airmend.core.gases import GASES
 from airmend.core.variables import ORIGIN, PLACE, POLLUTANTS, UTC_OFFSET
 from airmend.io.formats import own
-from airmend.io.formats.declaration import Format
+from airmend.io.formats.declaration import NO_UNITS, Format
 from airmend.io.joining import clocks
 from airmend.io.joining.repeats import UNNAMED, ConflictError, keys_of, settle
 from airmend.io.layout.blocks import Block, Column
@@ -251,7 +251,7 @@ def _reading(
     unitless = not (column.unit or column.units is not None or options.unit_of(name))
     unitless = unitless and name not in block.units and name not in format.units
     if format.laid_out and format is not own.STANDARD and name in GASES and unitless:
-        block.notes.facts.append("no units given, so gases taken as µg/m³ and CO as mg/m³")
+        block.notes.facts.append(NO_UNITS)
     return readings(block, column, name, format, options)
 
 

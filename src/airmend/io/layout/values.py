@@ -1,6 +1,5 @@
 """From a column's cells to its values: numbers in the table's units, or what is carried through."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -30,8 +29,8 @@ from airmend.io.text.numbers import AmbiguousNumberError, Numbers, parse_numbers
 from airmend.io.text.units import INDEX, convert, parse_unit, quantity, units_of, variable_beside
 from airmend.io.text.words import plain
 
-_CODE = re.compile(r"\s*(\+|-?0\d|-?\d{16})")  # As a number, such text would lose something.
-_WHOLE = re.compile(r"\s*-?\d+\s*")
+_CODE = r"^\s*(\+|-?0\d|-?\d{16})"  # As a number, such text would lose something.
+_WHOLE = r"^\s*-?\d+\s*$"
 _TRUTH = {"true": True, "false": False}
 
 
@@ -195,7 +194,7 @@ def _as_numbers(block: Block, column: Column, name: str) -> np.ndarray | None:
             return numbers
     written = column.cells.type == pa.string()  # Arrow is far quicker at text than Python is.
     texts = column.cells.fill_null("") if written else text_cells(distinct(column.cells)[1])
-    if pc.any(pc.match_substring_regex(texts, f"^{_CODE.pattern}")).as_py():
+    if pc.any(pc.match_substring_regex(texts, _CODE)).as_py():
         return None
     try:
         parsed = parse_numbers(column.cells, block.marks)
@@ -203,5 +202,5 @@ def _as_numbers(block: Block, column: Column, name: str) -> np.ndarray | None:
         return None
     if any(each is not None for each in (parsed.unreadable, parsed.units, parsed.sides)):
         return None
-    whole = pc.all(pc.match_substring_regex(texts, f"^{_WHOLE.pattern}$")).as_py()
+    whole = pc.all(pc.match_substring_regex(texts, _WHOLE)).as_py()
     return parsed.values.astype(np.int64) if whole and name != "value" else parsed.values

@@ -16,6 +16,7 @@ from airmend.core.options import Names
 from airmend.core.variables import PLACE
 from airmend.io.coordinates import unused_places_expected
 from airmend.io.joining.regular import regularized
+from airmend.io.joining.repeats import by_station
 from airmend.io.options import read_as_one
 from airmend.io.partitioned.parquet import ParquetFiles
 from airmend.io.partitioned.store import RowStore
@@ -72,7 +73,7 @@ class PartitionedNetwork:
         if not (firsts := [each for each in firsts if len(each)]):
             raise InputError("No rows lie between --start and --end. Check the dates.")
         listing = at_stations(pd.concat(firsts, ignore_index=True), station)
-        places = listing.groupby("station").first().reindex(columns=PLACE).astype(float)
+        places = by_station(listing, PLACE)
         step = pd.Timedelta(min(shortest))
         times = pd.date_range(min(ends), max(ends), freq=step, unit="us")
         return cls(store, places, times, step, steps, readings)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -240,9 +240,7 @@ def _sample(files: ParquetFiles, path: Path, reading: Mapping[str, Any]) -> pd.D
     """A file's first rows; None if they cannot be read, which the real reading will explain."""
     options: dict[str, Any] = {name: reading.get(name) for name in ("column", "date_order")}
     sample = None
-    try:
-        with collected_notes(), read_as_one():
-            sample = read(files.head(path), prefer="first", **options)
-    except InputError:  # It may only be that these rows lack a variable that `column` names.
-        pass
+    # An error after the reading means only that these rows lack a variable that `column` names.
+    with suppress(InputError), collected_notes(), read_as_one():
+        sample = read(files.head(path), prefer="first", **options)
     return sample

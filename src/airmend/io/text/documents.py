@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from airmend.core.errors import InputError
-from airmend.io.text.limits import MOST_COLUMNS, require_shape, too_many_columns
+from airmend.io.text.limits import require_shape
 
 _LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 
@@ -46,9 +46,7 @@ def json_frame(document: Any, place: str = "The reply") -> pd.DataFrame:
         frames = [_from_lists(each).assign(location_id=at) for at, each in enumerate(document)]
         return pd.concat(frames, ignore_index=True)
     records = [_flat(each) for each in document]
-    if (width := len(set().union(*records))) > MOST_COLUMNS:
-        raise too_many_columns(place)
-    require_shape(place, len(records), width)
+    require_shape(place, len(records), len(set().union(*records)))
     return pd.DataFrame(records)
 
 

@@ -15,6 +15,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from pyarrow.parquet import ParquetFile
 
 from airmend.core.errors import InputError
 from airmend.io.text import limits
@@ -151,10 +152,8 @@ def _require_sheet_shape(place: str, xml: bytes) -> None:
         limits.require_shape(place, rows, columns, limits.allowed_cells(len(filled)))
 
 
-def open_parquet(place: str, source: Path | pa.BufferReader, **options: Any) -> Any:
+def open_parquet(place: str, source: Path | pa.BufferReader, **options: Any) -> ParquetFile:
     """A `ParquetFile`, unless its footer alone would exhaust the memory."""
-    from pyarrow.parquet import ParquetFile
-
     try:
         return ParquetFile(source, thrift_container_size_limit=_LONGEST_PARQUET_LIST, **options)
     except OSError as error:

@@ -1,5 +1,6 @@
 """Writing a table as an Excel workbook, with its estimates tinted."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,11 @@ class _Exact(float):
         return float.__repr__(self)
 
 
-def write_workbook(table: pd.DataFrame, path: Path) -> None:
+def write_workbook(pieces: Iterable[pd.DataFrame], path: Path) -> None:
     """Write one sheet. Text is always stored as text, never as a formula or link."""
     import xlsxwriter
 
+    table = pd.concat(pieces, ignore_index=True)
     if len(table) > _MOST_ROWS or table.shape[1] > _MOST_COLUMNS:
         raise InputError(
             f"{path.name}: {len(table):,} rows by {table.shape[1]:,} columns do not fit in a sheet "

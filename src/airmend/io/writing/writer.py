@@ -3,9 +3,8 @@
 import gzip
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +21,8 @@ from airmend.io.text.sources import Source, expand
 from airmend.io.threads import in_threads
 from airmend.io.writing.workbook import write_workbook
 
+Writer = Callable[[Iterable[pd.DataFrame], Path], None]
+
 STANDARD_OUTPUT = "-"
 _BATCH_ROWS = 50_000
 
@@ -36,17 +37,7 @@ def write(table: pd.DataFrame, path: PathLike) -> None:
         raise TypeError(f"write takes a DataFrame and a path, not {type(table).__name__} first.")
     if any(name is not None and name not in table for name in table.index.names):
         table = table.reset_index()
-    if str(path) == STANDARD_OUTPUT:
-        sys.stdout.flush()
-        lines = _lines(table, ",")
-        if sys.stdout.isatty():
-            lines = (printable(bytes(piece).decode()).encode() for piece in lines)
-        sys.stdout.buffer.writelines(lines)
-        sys.stdout.buffer.flush()
-        return
-    require_output(path)
-    with staged_file(path) as scratch:
-        _writer(path)(table, scratch)
+    write_pieces([table], path)
 
 
 def write_pieces(pieces: Iterable[pd.DataFrame], path: PathLike) -> None:
@@ -55,26 +46,11 @@ def write_pieces(pieces: Iterable[pd.DataFrame], path: PathLike) -> None:
     One piece is in memory at a time, except for a workbook.
     """
     if str(path) == STANDARD_OUTPUT:
-        sys.stdout.flush()
-        sys.stdout.buffer.writelines(_joined_lines(pieces, ","))
-        sys.stdout.buffer.flush()
+        _print(pieces)
         return
     require_output(path)
-    name = str(path).lower()
-    with staged_file(path) as scratch, ExitStack() as stack:
-        if name.endswith(".parquet"):
-            writer = None
-            for table in map(_arrow_piece, pieces):
-                writer = writer or stack.enter_context(
-                    pq.ParquetWriter(scratch, table.schema, compression="zstd")
-                )
-                writer.write_table(table)
-        elif name.endswith(".xlsx"):
-            write_workbook(pd.concat(pieces, ignore_index=True), scratch)
-        else:
-            zipped = name.endswith(".gz")
-            with _gzip_file(scratch) if zipped else scratch.open("wb") as file:
-                file.writelines(_joined_lines(pieces, "\t" if name.endswith(".tsv") else ","))
+    with staged_file(path) as scratch:
+        _writer(path)(pieces, scratch)
 
 
 def require_output(path: PathLike, inputs: Source = ()) -> None:
@@ -85,46 +61,55 @@ def require_output(path: PathLike, inputs: Source = ()) -> None:
         _writer(path)
 
 
-def _writer(path: PathLike) -> Callable[[pd.DataFrame, Path], None]:
+def _writer(path: PathLike) -> Writer:
     for ending, writer in _WRITERS.items():
         if str(path).lower().endswith(ending):
             return writer
     raise InputError(f"{path}: unknown kind of output. End the name in {', '.join(_WRITERS)}.")
 
 
-def _write_text(table: pd.DataFrame, path: Path, separator: str = ",") -> None:
+def _print(pieces: Iterable[pd.DataFrame]) -> None:
+    lines = _joined_lines(pieces, ",")
+    if sys.stdout.isatty():
+        lines = (printable(bytes(each).decode()).encode() for each in lines)
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(lines)
+    sys.stdout.buffer.flush()
+
+
+def _write_text(pieces: Iterable[pd.DataFrame], path: Path, separator: str = ",") -> None:
     with path.open("wb") as file:
-        file.writelines(_lines(table, separator))
+        file.writelines(_joined_lines(pieces, separator))
 
 
-def _write_gzip(table: pd.DataFrame, path: Path) -> None:
-    with _gzip_file(path) as file:
-        file.writelines(_lines(table, ","))
+def _write_gzip(pieces: Iterable[pd.DataFrame], path: Path) -> None:
+    with gzip.GzipFile(path, "wb", compresslevel=3, mtime=0) as file:
+        file.writelines(_joined_lines(pieces, ","))
 
 
-def _gzip_file(path: Path) -> gzip.GzipFile:
-    return gzip.GzipFile(path, "wb", compresslevel=3, mtime=0)
+def _write_parquet(pieces: Iterable[pd.DataFrame], path: Path) -> None:
+    tables = map(_arrow_table, pieces)
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _arrow_table(piece: pd.DataFrame) -> pa.Table:
+    """A column of mixed types becomes text. So does an empty one, which pandas 2 gives no type."""
+    piece = piece.rename(columns=str)
+    for name in piece.columns[piece.dtypes == "object"]:
+        if pd.api.types.infer_dtype(piece[name]).startswith("mixed"):
+            piece[name] = piece[name].astype("string")
+    table = pa.Table.from_pandas(piece, preserve_index=False)
+    fields = [f.with_type(pa.string()) if f.type == pa.null() else f for f in table.schema]
+    return table.cast(pa.schema(fields, table.schema.metadata))
 
 
 def _joined_lines(pieces: Iterable[pd.DataFrame], separator: str) -> Iterator[bytes | pa.Buffer]:
     """The lines of several tables, under the first one's header."""
     for number, piece in enumerate(pieces):
         yield from islice(_lines(piece, separator), min(number, 1), None)
-
-
-def _arrow_piece(piece: pd.DataFrame) -> pa.Table:
-    """Under pandas 2, a column of text with no rows has no type, and must be given one."""
-    table = pa.Table.from_pandas(piece, preserve_index=False)
-    fields = [f.with_type(pa.string()) if f.type == pa.null() else f for f in table.schema]
-    return table.cast(pa.schema(fields, table.schema.metadata))
-
-
-def _write_parquet(table: pd.DataFrame, path: Path) -> None:
-    table = table.rename(columns=str)
-    for name in table.columns[table.dtypes == "object"]:
-        if pd.api.types.infer_dtype(table[name]).startswith("mixed"):
-            table[name] = table[name].astype("string")
-    table.to_parquet(path, index=False, compression="zstd")
 
 
 def _lines(table: pd.DataFrame, separator: str) -> Iterator[bytes | pa.Buffer]:
@@ -166,7 +151,7 @@ def _quoted(texts: pa.Array, separator: str) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(texts, f'[{separator};\t"\r\n]'), quoted, texts)
 
 
-_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+_WRITERS: dict[str, Writer] = {
     ".csv": _write_text,
     ".csv.gz": _write_gzip,
     ".tsv": partial(_write_text, separator="\t"),
