@@ -103,3 +103,12 @@ def test_what_a_killed_process_left_is_cleared_once_it_is_old(tmp_path):
         os.utime(scratch, (0, 0))
     write_run(tmp_path, "new")
     assert [path.name for path in tmp_path.glob(".*")] == [".airmend-partial-busy"]
+
+
+def test_no_folder_named_like_the_home_folder_is_made(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="in place of ~"):
+        require_writable("~/filled.csv")
+    with pytest.raises(InputError, match="in place of ~"), staged_folder("~/out"):
+        pass
+    assert not list(tmp_path.iterdir())

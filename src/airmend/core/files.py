@@ -81,6 +81,8 @@ def setting_text(value: object) -> str:
 @contextmanager
 def _writing_to(path: Path) -> Iterator[None]:
     """Turn a failure to write into an `InputError` that names `path`."""
+    if path.parts[:1] == ("~",):  # No shell expanded it, and a folder named ~ is a trap.
+        raise InputError(f"Cannot write to {path}. Give the home folder in full, in place of ~.")
     try:
         yield
     except OSError as error:
