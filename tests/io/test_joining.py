@@ -6,6 +6,7 @@ import pytest
 
 import airmend
 from airmend import InputError, io
+from airmend.core.messages import collected_notes
 
 
 def series(station="A", start="2024-01-01", periods=4, freq="h", **columns):
@@ -213,3 +214,16 @@ def test_a_models_output_may_be_a_table_in_memory():
     measured = pd.DataFrame({"time": times, "station": "A", "pm25": 9.0})
     table = airmend.read(measured, modelled=measured.assign(pm25=12.0))
     assert (set(table["pm25"]), set(table["pm25_model"])) == ({9}, {12})
+
+
+def test_a_count_such_as_no_of_obs_does_not_make_a_weather_station_an_air_station():
+    table = airmend.read([series(pm25=9.0), series("Met", temp=4.0, no_of_obs=6)])
+    assert (set(table["station"]), set(table["temp"])) == ({"A"}, {4})
+
+
+def test_a_station_that_is_listed_in_two_places_is_named():
+    listing = pd.DataFrame({"station": [7, 7, 8, 8], "lat": [45, 48, 45, 45.001], "lon": 9.0})
+    with collected_notes() as notes:
+        table = airmend.read([series(7, pm25=9), series(8, pm25=9)], stations=listing, station=7)
+    assert table[["station", "lat"]].drop_duplicates().to_numpy().tolist() == [["7", 45]]
+    assert "--stations gives several places for 7. The first is used." in notes

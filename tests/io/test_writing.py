@@ -104,3 +104,12 @@ def test_convert_exits_2_and_writes_nothing_on_a_fault(save, tmp_path):
     result = command("convert", save(""), "-o", tmp_path / "out.csv")
     assert (result.exit_code, "is empty" in result.stderr) == (2, True)
     assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx"])
+def test_a_column_of_lists_becomes_text(tmp_path, ending):
+    frame = pd.DataFrame({"time": ["2024-01-01", "2024-01-02"], "pm25": 9, "tags": [["a"], [2]]})
+    frame.to_json(tmp_path / "in.json", orient="records")
+    for table in airmend.read(frame), airmend.read(tmp_path / "in.json", city_mean=True):
+        airmend.write(table, tmp_path / f"out.{ending}")
+        assert airmend.read(tmp_path / f"out.{ending}")["tags"].tolist() == ["['a']", "[2]"]

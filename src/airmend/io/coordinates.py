@@ -10,6 +10,7 @@ import pandas as pd
 
 from airmend.core.errors import InputError, counted, listed
 from airmend.core.files import PathLike
+from airmend.core.geometry import EARTH_RADIUS, unit_vectors
 from airmend.core.messages import warn
 from airmend.core.variables import PLACE
 from airmend.io.layout.headers import fold, parse_header
@@ -19,6 +20,7 @@ from airmend.io.text.cells import frame_cells, spell
 from airmend.io.text.numbers import parse_numbers
 
 _POINTS = ("point", "samplingpoint", "samplingpointid")
+_SAME_PLACE = 1  # km
 _unused: ContextVar[list[int] | None] = ContextVar("unused", default=None)
 
 
@@ -53,13 +55,17 @@ def read_sites(source: PathLike | pd.DataFrame) -> tuple[dict[str, str], bool]:
 def read_places(source: PathLike | pd.DataFrame, aliases: bool = True) -> pd.DataFrame:
     """A list of stations as `lat` and `lon`, indexed by every code and name that it gives them.
 
-    Without `aliases`, each has only the first. `row` is the position in the list.
+    Without `aliases`, each has only the first. `row` is the position in the list. A name that comes
+    again keeps its first place, and is `doubtful` if a later one is far from that.
     """
     names, places, _ = read_place_list(source)
     names = names if aliases else names.iloc[:, :1]
     listing = pd.concat(places.assign(row=range(len(places))).set_axis(names[n]) for n in names)
     listing = listing.dropna()
-    return listing[~listing.index.duplicated()]
+    first = listing.groupby(level=0)[PLACE].transform("first")
+    chords = unit_vectors(*listing[PLACE].to_numpy().T) - unit_vectors(*first.to_numpy().T)
+    far = listing.index[EARTH_RADIUS * np.linalg.norm(chords, axis=1) > _SAME_PLACE]
+    return listing.assign(doubtful=listing.index.isin(far))[~listing.index.duplicated()]
 
 
 def read_place_list(source: PathLike | pd.DataFrame, kind: str = "stations") -> PlaceList:
@@ -116,6 +122,12 @@ def warn_of_unplaced(table: pd.DataFrame) -> None:
     lacking = table.loc[table["lat"].isna(), "station"].unique()
     if len(lacking):
         warn(f"--stations gives no coordinates for {listed(lacking)}.")
+
+
+def warn_of_doubtful(places: pd.DataFrame) -> None:
+    """Warn of those stations of `places_of` that the list puts in more than one place."""
+    if names := sorted(places.index[places["doubtful"]]):
+        warn(f"--stations gives several places for {listed(names)}. The first is used.")
 
 
 def warn_of_unused(listing: pd.DataFrame, places: pd.DataFrame) -> None:

@@ -64,7 +64,7 @@ class Options:
             dict(_unit(name, text) for name, text in _pairs("unit", unit)),
             None if timezone is None else parse_zone(timezone),
             time_label and choose("time label", time_label, ("start", "end")),
-            date_order and choose("date order", date_order.lower(), DATE_ORDERS),
+            date_order and choose("date order", str(date_order).lower(), DATE_ORDERS),
             prefer and choose("preference", prefer, ("first", "last")),
             period or Period(),
             encoding and _encoding(encoding),

@@ -19,6 +19,7 @@ from airmend.io.coordinates import (
     places_of,
     read_places,
     read_sites,
+    warn_of_doubtful,
     warn_of_unplaced,
     warn_of_unused,
     with_places,
@@ -112,15 +113,16 @@ def read(
             _correct(parts)
         if from_aqi is not None:
             _invert(parts, from_aqi)
-        if listing is not None:
+        places = None
+        if stations is not None and listing is not None:
             _place(parts, listing)
-        places = (
-            None if stations is None or listing is None else read_places(stations, False)[PLACE]
-        )
+            places = read_places(stations, aliases=False)[PLACE]
         parts = with_grids(parts, grids, options, places)
         options.require_used()
     if listing is not None:
-        warn_of_unused(listing, places_of(_stations_in(parts), listing))
+        matched = places_of(_stations_in(parts), listing)
+        warn_of_doubtful(matched)
+        warn_of_unused(listing, matched)
     table = at_stations(in_period(combine(parts, prefer, capture), period), station)
     if listing is not None:
         warn_of_unplaced(table)

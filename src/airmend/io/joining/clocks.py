@@ -15,7 +15,7 @@ from airmend.core.options import HOUR
 from airmend.core.variables import ORIGIN, UTC_OFFSET
 from airmend.io.text.stamps import as_duration
 
-_OFFSET = re.compile(r"(?:utc|gmt)? ?([-+]?)(\d\d?(?:\.\d+)?)(?::?(\d\d))?")
+_OFFSET = re.compile(r"(?:utc|gmt)? ?([-+]?)(\d\d?(?:\.\d+)?)(?::?([0-5]\d))?")
 
 
 def parse_zone(value: str | float | tzinfo) -> tzinfo:

@@ -26,7 +26,7 @@ from airmend.io.joining import clocks
 from airmend.io.joining.nearest import join_nearest
 from airmend.io.joining.repeats import settle
 from airmend.io.layout.pipeline import FileTable
-from airmend.io.text.units import quantity
+from airmend.io.text.units import quantity, variable_beside
 from airmend.standards.averaging import resample
 
 _ROWS_FOR_A_STEP = 3
@@ -61,9 +61,9 @@ def _is_modelled(part: FileTable) -> bool:
 
 def has_air(table: pd.DataFrame) -> bool:
     """Whether a table is more than weather."""
-    names = [str(name).removeprefix(INDEX_PREFIX) for name in table]
-    kinds = set(map(quantity, names))
-    return bool(kinds & set(POLLUTANTS)) or not kinds & set(WEATHER)
+    names = [str(name).removeprefix(INDEX_PREFIX).removesuffix(MODEL_SUFFIX) for name in table]
+    names = [variable_beside(name) or name for name in names]
+    return any(map(is_pollutant, names)) or WEATHER.keys().isdisjoint(map(quantity, names))
 
 
 def is_model(table: pd.DataFrame) -> bool:

@@ -164,7 +164,7 @@ def _as_written(block: Block, column: Column, name: str, format: Format) -> pd.S
     """Text becomes numbers only where nothing is lost."""
     if name.endswith(FLAG) and (flags := _flags(column)) is not None:
         return flags
-    if column.original is not None and is_own(format):
+    if column.original is not None and is_own(format) and not _holds_lists(block, column.original):
         return column.original.array.take(block.rows)
     values = _as_numbers(block, column, name)
     if values is not None:
@@ -177,6 +177,12 @@ def _as_written(block: Block, column: Column, name: str, format: Format) -> pd.S
     elif block.sheet.separator:
         texts = unescape_formulas(text_cells(texts)).to_pylist()
     return pd.Series(texts, dtype=str).replace("", np.nan).array.take(codes)
+
+
+def _holds_lists(block: Block, column: pd.Series) -> bool:
+    """Whether a file's column is nested, as in JSON or Parquet. Only as text can it be grouped."""
+    in_file = bool(block.sheet.stem) and column.dtype == object
+    return in_file and any(isinstance(each, list | dict | np.ndarray) for each in column)
 
 
 def _flags(column: Column) -> pd.Categorical | None:

@@ -96,20 +96,26 @@ def _write_parquet(pieces: Iterable[pd.DataFrame], path: Path) -> None:
 
 
 def _arrow_table(piece: pd.DataFrame) -> pa.Table:
-    """A column of mixed types becomes text. So does an empty one, which pandas 2 gives no type."""
-    piece = piece.rename(columns=str)
-    for name in piece.columns[piece.dtypes == "object"]:
-        if pd.api.types.infer_dtype(piece[name]).startswith("mixed"):
-            piece[name] = piece[name].astype("string")
-    table = pa.Table.from_pandas(piece, preserve_index=False)
+    """Under pandas 2, a column of text with no values has no type, and must be given one."""
+    table = pa.Table.from_pandas(_unmixed(piece.rename(columns=str)), preserve_index=False)
     fields = [f.with_type(pa.string()) if f.type == pa.null() else f for f in table.schema]
     return table.cast(pa.schema(fields, table.schema.metadata))
+
+
+def _unmixed(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with each column of mixed types, or of lists, as text."""
+    names = [
+        name
+        for name, column in table.items()
+        if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
+    ]
+    return table.astype(dict.fromkeys(names, "string")) if names else table
 
 
 def _joined_lines(pieces: Iterable[pd.DataFrame], separator: str) -> Iterator[bytes | pa.Buffer]:
     """The lines of several tables, under the first one's header."""
     for number, piece in enumerate(pieces):
-        yield from islice(_lines(piece, separator), min(number, 1), None)
+        yield from islice(_lines(_unmixed(piece), separator), min(number, 1), None)
 
 
 def _lines(table: pd.DataFrame, separator: str) -> Iterator[bytes | pa.Buffer]:
