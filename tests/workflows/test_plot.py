@@ -96,6 +96,8 @@ def test_the_command_draws_files_and_folders(raw, saved, tmp_path, monkeypatch):
     selection = "--station=NA", "--start=2023-09-02", "--end=2023-09-03"
     assert command("plot", "series", saved[1], *selection, "-o", "a.csv").exit_code == 0
     assert pd.read_csv("a.csv")["time"].nunique() == 48
+    month = airmend.plot(saved[1], "series", end="2023-09").window[1]
+    assert month == pd.Timestamp("2023-10-01")
     assert "is also an input" in command("plot", "series", "in.csv", "-o", "in.csv").stderr
 
 

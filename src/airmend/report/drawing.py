@@ -82,7 +82,7 @@ class Figure:
             overlaps = False
         if not overlaps:
             raise InputError(
-                f"start={start!r} and end={end!r} select nothing. Give dates between "
+                "--start and --end select nothing. Give dates between "
                 f"{self.window[0]:%Y-%m-%d} and {self.window[1]:%Y-%m-%d}."
             )
         return replace(self, window=(first, last))

@@ -13,6 +13,7 @@ from airmend.core.messages import note
 from airmend.core.options import DAY, parse_names
 from airmend.core.variables import KEYS, ORIGIN, is_pollutant, pollutant_of
 from airmend.io.names import standard_name
+from airmend.io.selection import Period
 from airmend.quality import Data, Overrides, Prepared, prepare
 from airmend.report import Figure, RunResult, figure
 from airmend.report.catalogue import NothingToDrawError, Result, drawable
@@ -159,9 +160,9 @@ def _selection(given: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"--{flag} is for data, and these are finished results. Leave it out.")
     if len(stations := parse_names(stations)) > 1:
         raise InputError("A figure of finished results takes one --station.")
-    if isinstance(end, str) and ":" not in end:  # As in `read`, a date includes its day.
-        end = pd.to_datetime(end, errors="coerce") + DAY
-    return {"station": next(iter(stations), None), "start": start, "end": end}
+    period = Period.parse(start, end)
+    stop = None if period.stop is None else period.stop.astype("M8[s]")
+    return {"station": next(iter(stations), None), "start": period.start, "end": stop}
 
 
 def _told(drawn: Figure) -> Figure:
