@@ -47,6 +47,14 @@ def test_the_worst_day_ahead_is_named(result):
     assert f"an index of {worst['aqi']:.0f}" in sentence
 
 
+def test_the_best_category_gets_its_own_chance_since_that_or_worse_is_certain(result):
+    best = result.scale.categories[0].name
+    days = result.outlook.assign(category=best, or_worse=1.0, probability=0.55)
+    clean = replace(result, outlook=days)
+    assert f"“{best}” is 55% likely" in " ".join(headlines(clean))
+    assert set(figure(clean, "outlook").tables["days"]["chance"]) == {"55%"}
+
+
 def test_a_table_without_rows_is_refused(small):
     with pytest.raises(InputError, match="filled has no rows"):
         headlines(RunResult(small.filled[:0]))

@@ -1,6 +1,5 @@
 """The one-page bulletin of a morning's forecast. It is plain HTML, for a phone, paper or mail."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from airmend.core.errors import counted
 from airmend.core.files import PathLike
 from airmend.core.flags import HI, LO, REJECT
 from airmend.core.options import DAY, HOUR
-from airmend.core.variables import ORIGIN, POLLUTANTS, UTC_OFFSET, describe
+from airmend.core.variables import ORIGIN, UTC_OFFSET, describe
 from airmend.forecasting.outputs.areas import ANY
 from airmend.forecasting.outputs.result import INFORMED, MEAN, threshold_of
 from airmend.report import charts, wording
@@ -70,7 +69,7 @@ class Box(NamedTuple):
 def bulletin_headlines(bulletin: Bulletin) -> list[str]:
     """A line for each day on the worst air in the network, after any word on stale readings."""
     boxes = ((day, _network_box(bulletin, rows)) for day, rows in _days(bulletin))
-    lines = [f"{_day(day)}: {'. '.join([box.lead, *box.lines])}." for day, box in boxes]
+    lines = [f"{wording.weekday(day)}: {'. '.join([box.lead, *box.lines])}." for day, box in boxes]
     return [*filter(None, [_staleness(bulletin)]), *lines, *_silences(bulletin)]
 
 
@@ -91,7 +90,7 @@ def write_bulletin(bulletin: Bulletin, path: PathLike) -> None:
         issued=_moment(_origin(bulletin), bulletin),
         weather=_weather(bulletin),
         stale=_staleness(bulletin),
-        days=[_day(day) for day, _ in days],
+        days=[wording.weekday(day) for day, _ in days],
         network=network,
         drivers=[_drivers(bulletin, day, rows) for day, rows in days],
         thresholds=_thresholds([rows for _, rows in days]),
@@ -106,7 +105,7 @@ def write_bulletin(bulletin: Bulletin, path: PathLike) -> None:
         ],
         notes=[
             *_rejections(bulletin),
-            *filter(None, map(_for_the_public, bulletin.warnings)),
+            *wording.for_readers(bulletin.warnings, set(bulletin.forecast["station"])),
             *credits,
         ],
         colours=charts.severity([each.name for each in scale.categories]) | {"": charts.FAINT},
@@ -134,7 +133,7 @@ def _network_box(bulletin: Bulletin, rows: pd.DataFrame) -> Box:
     def line(at: int) -> str:
         if at == 0:
             return f"{names[0]}{' everywhere' * bool(area)}: {wording.chance(1 - chances[1])}"
-        worse = " or worse" * (at < len(names) - 1)
+        worse = wording.or_worse(names[at], bulletin.scale)
         return f"{names[at]}{worse}{' somewhere' * bool(area)}: {wording.chance(chances[at])}"
 
     return Box(line(at), [line(at + 1)] if at + 1 < len(names) else [], names[at])
@@ -149,7 +148,7 @@ def _station_box(bulletin: Bulletin, row: pd.Series) -> Box:
         return Box(amount)
     at = [each.name for each in bulletin.scale.categories].index(row["category"])
     chances = [wording.chance(each) for each in _or_worse(bulletin.scale, row, "")]
-    odds = [f"this or worse {chances[at]}"] if at else []
+    odds = [f"this{wording.or_worse(row['category'], bulletin.scale)} {chances[at]}"] if at else []
     odds += [f"worse\N{NO-BREAK SPACE}{chances[at + 1]}"] if at + 1 < len(chances) else []
     lines = [", ".join(odds).capitalize(), *([amount] if pd.notna(row[name]) else [])]
     return Box(row["category"], lines, row["category"])
@@ -249,13 +248,6 @@ def _weather(bulletin: Bulletin) -> str:
     return f"with a weather forecast{until}"
 
 
-def _for_the_public(warning: str) -> str:
-    """A warning with its variables' labels, and without the sentences that name an option."""
-    text = " ".join(each for each in re.split(r"(?<=\.) ", warning) if "--" not in each)
-    names = "|".join(name for name in POLLUTANTS if name != "no")  # Which is a word too.
-    return re.sub(rf"\b({names})\b", lambda name: describe(name[0]).label, text)
-
-
 def _staleness(bulletin: Bulletin) -> str:
     """A warning if, by the computer's clock, the readings end over a day before they should."""
     offset = bulletin.forecast.reindex(columns=[UTC_OFFSET]).max().iloc[0]
@@ -269,10 +261,6 @@ def _staleness(bulletin: Bulletin) -> str:
 
 def _origin(bulletin: Bulletin) -> pd.Timestamp:
     return bulletin.forecast[ORIGIN].iloc[0]
-
-
-def _day(time: pd.Timestamp) -> str:
-    return f"{time.day_name()[:3]} {time.day} {time.month_name()[:3]}"
 
 
 def _moment(time: pd.Timestamp, bulletin: Bulletin) -> str:

@@ -119,12 +119,18 @@ Block = FigurePanel | Table | BulletList | Links | Command
 
 @dataclass(frozen=True)
 class Section:
-    """A part of the page. `label` is its word in the menu. Empty blocks are left out."""
+    """A part of the page. `label` is its word in the menu.
+
+    Empty blocks are left out, and so is a section whose blocks are all empty.
+    """
 
     label: str
     title: str
     intro: str
     blocks: Sequence[Block] = ()
+
+    def __bool__(self) -> bool:
+        return any(self.blocks) or not self.blocks
 
 
 @dataclass(frozen=True)
@@ -164,6 +170,22 @@ def panel(
     """A panel named after `draw`, with its figure for each variable that has something to show."""
     drawn = {variable: draw(subject) for variable, subject in subjects.items()}
     return FigurePanel(draw.__name__, {name: each for name, each in drawn.items() if each}, half)
+
+
+def methods_section(
+    steps: Sequence[str], notes: Sequence[str], settings: Mapping[str, Any]
+) -> Section:
+    """A page's closing section: how it was made, its notes and its settings."""
+    return Section(
+        "Methods",
+        "Methods and settings",
+        "The same files, settings and versions give the same report.",
+        [
+            BulletList("How this was made", steps),
+            BulletList("Notes", notes),
+            settings_table(settings),
+        ],
+    )
 
 
 def settings_table(settings: Mapping[str, Any]) -> Table:

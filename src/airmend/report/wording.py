@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from airmend.core.numbers import number as number
 from airmend.core.options import DAY, HOUR, parse_share
 from airmend.core.variables import VARIABLES, describe
 from airmend.scoring.significance import format_p
+from airmend.standards.scales import Scale
 
 MONTHS = [pd.Timestamp(2000, month, 1).month_name()[:3] for month in range(1, 13)]
 
@@ -106,6 +107,26 @@ def with_unit(text: str, variable: str) -> str:
 def date(time: pd.Timestamp) -> str:
     """A date written out, such as 1 March 2013."""
     return f"{time.day} {time.month_name()} {time.year}"
+
+
+def dates(first: pd.Timestamp, last: pd.Timestamp) -> str:
+    """Two dates written out, as for a page's subtitle."""
+    return f"{date(first)} to {date(last)}"
+
+
+def weekday(time: pd.Timestamp) -> str:
+    """A day of the coming week, such as Tue 31 Oct."""
+    return f"{time.day_name()[:3]} {time.day} {MONTHS[time.month - 1]}"
+
+
+def place(stations: Sequence[str]) -> str:
+    """A lone station's name, or else the number of stations."""
+    return stations[0] if len(stations) == 1 else counted(len(stations), "station")
+
+
+def or_worse(category: str, scale: Scale) -> str:
+    """The words that follow a category's name if they take in any worse ones."""
+    return "" if category == scale.categories[-1].name else " or worse"
 
 
 def duration(length: pd.Timedelta) -> str:

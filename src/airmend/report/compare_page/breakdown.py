@@ -1,13 +1,15 @@
 """The error and the coverage by gap length or lead; the error by conditions and by station."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
 
 from airmend.report import charts, wording
 from airmend.report.charts import layer, nominal, quantity, tooltips
-from airmend.report.compare_page.data import VariableScores
+from airmend.report.compare_page.data import MethodScores
 from airmend.report.drawing import Figure
+from airmend.report.page import FigurePanel, panel
 
 _CONDITIONS = ("scenario", "scope", "season", "level", "weather")
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
@@ -15,13 +17,18 @@ _SEASONS = {"DJF": "Dec to Feb", "MAM": "Mar to May", "JJA": "Jun to Aug", "SON"
 _MOST_DOTS = 14
 
 
-def by_length(data: VariableScores) -> Figure | None:
+def panels(each: Mapping[str, MethodScores]) -> list[FigurePanel]:
+    """This module's figures, two to a row."""
+    return [panel(draw, each, half=True) for draw in FIGURES]
+
+
+def by_length(data: MethodScores) -> Figure | None:
     """The error by the length of the gap, or by how far ahead the forecast looks."""
     y = quantity("error", data.metric_title)
     return _along(data, data.metric, y, f"Error in {data.label}", "Lower is better.")
 
 
-def coverage(data: VariableScores) -> Figure | None:
+def coverage(data: MethodScores) -> Figure | None:
     """How often the intervals held the reading, by the length of the gap or by lead."""
     aim = round(100 * data.level, 3)
     y = quantity("error", "Readings in the interval (%)", zero=False, domainMax=100)
@@ -40,7 +47,7 @@ def coverage(data: VariableScores) -> Figure | None:
 
 
 def _along(
-    data: VariableScores, metric: str, y: charts.Spec, title: str, caption: str
+    data: MethodScores, metric: str, y: charts.Spec, title: str, caption: str
 ) -> Figure | None:
     """Each method's score by the length of the gap, or by lead."""
     filling = data.task == "fill"
@@ -77,7 +84,7 @@ def _along(
     return Figure(title, caption, {"height": 280, "layer": [lines]}, {"scores": scores})
 
 
-def by_condition(data: VariableScores) -> Figure | None:
+def by_condition(data: MethodScores) -> Figure | None:
     """The error in each scenario and season, on clean and polluted days, and by weather."""
     parts = {by: _scores(data, by) for by in _CONDITIONS}
     varied = [
@@ -91,7 +98,7 @@ def by_condition(data: VariableScores) -> Figure | None:
     return _dots(data, pd.concat(varied), title, "Further left is better.")
 
 
-def by_station(data: VariableScores) -> Figure | None:
+def by_station(data: MethodScores) -> Figure | None:
     """The error at each station."""
     scores = _scores(data, "station")
     hardest = scores.groupby("group")["error"].min().sort_values(ascending=False).index
@@ -104,14 +111,14 @@ def by_station(data: VariableScores) -> Figure | None:
     return _dots(data, shown, f"Error in {data.label} by station", caption)
 
 
-def _scores(data: VariableScores, by: str, metric: str | None = None) -> pd.DataFrame:
+def _scores(data: MethodScores, by: str, metric: str | None = None) -> pd.DataFrame:
     scores = data.scores
     scores = scores[(scores["by"] == by) & scores["method"].isin(data.methods)]
     texts = scores[["method", "group"]].astype(str)
     return texts.assign(error=scores[metric or data.metric], readings=scores["n"]).dropna()
 
 
-def _dots(data: VariableScores, scores: pd.DataFrame, title: str, caption: str) -> Figure:
+def _dots(data: MethodScores, scores: pd.DataFrame, title: str, caption: str) -> Figure:
     groups = scores["group"].unique().tolist()
     colours = data.lines()["color"]["scale"]
     methods = colours["domain"]
@@ -143,3 +150,6 @@ def _dots(data: VariableScores, scores: pd.DataFrame, title: str, caption: str) 
 
 def _in_words(group: str) -> str:
     return _SEASONS.get(group) or wording.spelt_out(group)
+
+
+FIGURES = (by_length, coverage, by_condition, by_station)

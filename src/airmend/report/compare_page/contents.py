@@ -18,10 +18,7 @@ FIGURES = (
     ranking.agreement,
     ranking.speed,
     ranking.critical_difference,
-    breakdown.by_length,
-    breakdown.coverage,
-    breakdown.by_condition,
-    breakdown.by_station,
+    *breakdown.FIGURES,
     predictions.series,
     predictions.case,
     predictions.errors,
@@ -44,7 +41,7 @@ def write_comparison(result: Comparison, path: PathLike) -> None:
     subtitle = wording.joined(data.label for data in each.values())
     if len(times):
         subtitle += f" at {counted(result.predictions['station'].nunique(), 'station')}, tested "
-        subtitle += f"from {wording.date(times.min())} to {wording.date(times.max())}"
+        subtitle += f"from {wording.dates(times.min(), times.max())}"
     if files := result.settings["data"].get("files"):
         subtitle = f"{wording.joined((PurePath(each).name for each in files), 3)}: {subtitle}"
     verdicts = [wording.spelt_out(line, _names(result)) for line in result.verdict.splitlines()]
@@ -59,7 +56,7 @@ def write_comparison(result: Comparison, path: PathLike) -> None:
             *result.failures,
         ],
         warning=result.settings.get("warning", ""),
-        sections=[section for section in _sections(result, each) if any(section.blocks)],
+        sections=_sections(result, each),
     ).write(path)
 
 
@@ -127,12 +124,7 @@ def _sections(result: Comparison, each: Mapping[str, VariableScores]) -> list[Se
             "Breakdown",
             "Where each method does well",
             "The method that wins overall need not win everywhere.",
-            [
-                panel(breakdown.by_length, each, half=True),
-                panel(breakdown.coverage, each, half=True),
-                panel(breakdown.by_condition, each, half=True),
-                panel(breakdown.by_station, each, half=True),
-            ],
+            breakdown.panels(each),
         ),
         Section(
             "Errors",

@@ -15,35 +15,29 @@ from airmend.report.compare_page.stretches import sample_stretches
 _METRICS = {"mae": "Mean absolute error", "rmse": "Root mean square error"}
 
 
-class VariableScores:
-    """A comparison's tables for one variable. `methods` are those that worked, best first."""
+class MethodScores:
+    """Some methods' scores for one variable, which a verification has as well as a comparison.
 
-    def __init__(self, result: Comparison, name: str) -> None:
-        self.result, self.name, self.label = result, name, describe(name).label
-        self.ranking, self.scores, self.tests, self.friedman = (
-            table[table["variable"] == name]
-            for table in (result.ranking, result.scores, result.tests, result.friedman)
-        )
-        self.working = self.ranking[self.ranking["status"] == OK]
-        self.methods = self.working["method"].tolist()
-        # In the order of entry, which gives a method its colour whatever its rank.
-        self.everyone = [each["label"] for each in result.settings["methods"]]
-        self.task, self.level = result.task, result.settings["level"] / 100
-        self.step = parse_duration("step", result.settings["step"])
-        self.metric = result.settings["rank_by"]
-        self.metric_title = wording.with_unit(_METRICS[self.metric], name)
-        self.output = "Estimate" if result.task == "fill" else "Forecast"
+    Attributes:
+        task: "fill" or "forecast".
+        metric: The score that ranks the methods.
+        level: The stated coverage of the intervals, as a fraction.
+        methods: Those that worked, best first.
+        everyone: All in the order of entry, which gives a method its colour whatever its rank.
+        scores: A row for each `method` in each `group` of each breakdown `by`.
+        predictions: Rows of `method`, `observed` and `predicted`.
+    """
 
-    @cached_property
-    def predictions(self) -> pd.DataFrame:
-        """The working methods' predictions of this variable, on which the ranking rests."""
-        rows = self.result.ranked
-        return rows[(rows["variable"] == self.name) & rows["method"].isin(self.methods)]
+    methods: list[str]
+    everyone: list[str]
+    scores: pd.DataFrame
+    predictions: pd.DataFrame
 
-    @cached_property
-    def stretches(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The readings and the methods' values in some gaps or forecasts."""
-        return sample_stretches(self.predictions, self.step, self.methods[0])
+    def __init__(self, name: str, task: str, step: pd.Timedelta, metric: str, level: float) -> None:
+        self.name, self.task, self.step, self.metric, self.level = name, task, step, metric, level
+        self.label = describe(name).label
+        self.metric_title = wording.with_unit(_METRICS[metric], name)
+        self.output = "Estimate" if task == "fill" else "Forecast"
 
     def colour(self) -> charts.Spec:
         """The methods' colours without a legend, for a figure that names them otherwise."""
@@ -60,6 +54,33 @@ class VariableScores:
     def rows(self, padding: float = 0.25) -> charts.Spec:
         """An axis with a row for each method."""
         return charts.nominal("method", self.methods, padding=padding)
+
+
+class VariableScores(MethodScores):
+    """A comparison's tables for one variable."""
+
+    def __init__(self, result: Comparison, name: str) -> None:
+        self.result, settings = result, result.settings
+        step = parse_duration("step", settings["step"])
+        super().__init__(name, result.task, step, settings["rank_by"], settings["level"] / 100)
+        self.ranking, self.scores, self.tests, self.friedman = (
+            table[table["variable"] == name]
+            for table in (result.ranking, result.scores, result.tests, result.friedman)
+        )
+        self.working = self.ranking[self.ranking["status"] == OK]
+        self.methods = self.working["method"].tolist()
+        self.everyone = [each["label"] for each in settings["methods"]]
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The working methods' predictions of this variable, on which the ranking rests."""
+        rows = self.result.ranked
+        return rows[(rows["variable"] == self.name) & rows["method"].isin(self.methods)]
+
+    @cached_property
+    def stretches(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The readings and the methods' values in some gaps or forecasts."""
+        return sample_stretches(self.predictions, self.step, self.methods[0])
 
 
 def scores_by_variable(result: Comparison) -> dict[str, VariableScores]:

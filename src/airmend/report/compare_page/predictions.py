@@ -6,7 +6,7 @@ import pandas as pd
 from airmend.core.options import DAY
 from airmend.report import charts, wording
 from airmend.report.charts import layer, legend, quantity, tooltips
-from airmend.report.compare_page.data import VariableScores
+from airmend.report.compare_page.data import MethodScores, VariableScores
 from airmend.report.drawing import Figure
 
 _DATES = 5
@@ -26,11 +26,9 @@ def series(data: VariableScores) -> Figure | None:
     tables = {"truth": truth, "values": values, **guides}
     what = "Gaps" if data.task == "fill" else "Forecasts"
     caption = f"{what} spread evenly over the test, laid end to end and set apart by shading."
-    title, stations = (
-        f"{data.label}: methods against the readings",
-        tuple(truth["station"].unique()),
-    )
-    caption = f"{caption} {_about_the_band(data)}"
+    caption += f" {_about_the_band(data)}"
+    title = f"{data.label}: methods against the readings"
+    stations = tuple(truth["station"].unique())
     return Figure(title, caption, _series_chart(data), tables, stations, guides=tuple(guides))
 
 
@@ -85,7 +83,7 @@ def errors(data: VariableScores) -> Figure | None:
     )
 
 
-def scatter(data: VariableScores) -> Figure | None:
+def scatter(data: MethodScores) -> Figure | None:
     """One method's values against the readings, about the 1:1 line."""
     rows = data.predictions[["method", "observed", "predicted"]]
     if rows.empty:

@@ -49,7 +49,7 @@ def accuracy(data: VariableData) -> Figure | None:
     return Figure(f"Error of the {data.label} estimates", caption, chart, {"bars": bars})
 
 
-def model_table(run: RunData) -> Table | None:
+def model_table(run: RunData) -> Table:
     """A chemical model's bias and error, beside the error of the estimates or of the forecast."""
     rows = []
     for data in run.by_variable.values():
@@ -68,7 +68,7 @@ def model_table(run: RunData) -> Table | None:
         "of our forecast. Ours are measured on held-out readings, and the model's on all."
     )
     cells = pd.DataFrame(rows, columns=headers)
-    return Table("The chemical model against the readings", cells, caption) if rows else None
+    return Table("The chemical model against the readings", cells, caption)
 
 
 def section(run: RunData) -> Section | None:
@@ -92,7 +92,7 @@ def section(run: RunData) -> Section | None:
         [
             panel(accuracy, run.by_variable, half=True),
             Table("All pollutants", cells, caption, half=True),
-            *filter(None, [model_table(run)]),
+            model_table(run),
         ],
     )
 

@@ -10,7 +10,6 @@ from airmend.report.drawing import Figure
 from airmend.report.page import Table
 from airmend.report.run_page.data import RunData, VariableData
 from airmend.standards.outlook import OR_WORSE, indexed_pollutants, worst_first
-from airmend.standards.scales import Scale
 
 _MEAN = "mean"
 _BASES = {
@@ -58,9 +57,11 @@ def outlook_headlines(run: RunData) -> list[str]:
     worst = worst_first(reporting if len(reporting) else days, run.scale).iloc[0]
     place = f" at {worst['station']}" if days["station"].nunique() > 1 else ""
     cause = f", led by {worst['pollutant']}" if worst["pollutant"] else ""
+    category = worst["category"]
+    worse = "" if category == _best(run) else wording.or_worse(category, run.scale)
     return [
         f"The worst air in the forecast is on {wording.date(worst['time'])}{place}: "
-        f"{_or_worse(run.scale, worst['category'])} is {wording.chance(worst[OR_WORSE])} likely, "
+        f"“{category}”{worse} is {wording.chance(worst['chance'])} likely, "
         f"with an index of {worst['aqi']:.0f}{cause}.",
         *_omissions(run, days),
     ]
@@ -86,10 +87,6 @@ def _wholly_silent(run: RunData) -> set[str]:
     return {name for name, count in counts.items() if count == sum(name in s for s in measured)}
 
 
-def _or_worse(scale: Scale, category: str) -> str:
-    return f"“{category}”" + ("" if category == scale.categories[-1].name else " or worse")
-
-
 def _omissions(run: RunData, days: pd.DataFrame) -> list[str]:
     """A sentence on why the index of the days ahead may be too low, if it may."""
     forecast, filled = run.result.forecast, run.result.filled
@@ -113,7 +110,7 @@ def outlook(data: VariableData) -> Figure | None:
         return None
     caption = (
         f"The category of the median forecast on the scale {run.scale.edition}, and the chance "
-        "that the day falls in it or a worse one."
+        f"that the day falls in it or a worse one; for “{_best(run)}”, in that alone."
     )
     caption = " ".join([caption, *_omissions(run, days)])
     stations = days["station"].unique()
@@ -129,12 +126,10 @@ def outlook(data: VariableData) -> Figure | None:
     if silent:
         caption += f" {_SILENT} marks a forecast that lacks recent readings of a pollutant."
     palette = colours(run)
-    dates = {
-        t: f"{t.day_name()[:3]} {t.day} {t.month_name()[:3]}" for t in sorted(set(days["time"]))
-    }
+    dates = {time: wording.weekday(time) for time in sorted(set(days["time"]))}
     days = days[_SHOWN].assign(
         end=days["time"] + DAY,
-        chance=days[OR_WORSE].map(wording.chance),
+        chance=days["chance"].map(wording.chance),
         range=[
             f"{lo:.0f} to {hi:.0f}" for lo, hi in zip(days["aqi_lo"], days["aqi_hi"], strict=True)
         ],
@@ -149,7 +144,7 @@ def outlook(data: VariableData) -> Figure | None:
             station="Station",
             day="Day",
             category="Category",
-            chance="That or worse",
+            chance="Chance",
             aqi=("Index", "d"),
             range=f"{run.level} interval",
             pollutant="Led by",
@@ -192,10 +187,20 @@ def advice(run: RunData) -> Table:
     return Table("Health advice", cells, words=range(2), swatches=colours(run))
 
 
+def _best(run: RunData) -> str:
+    return run.scale.categories[0].name
+
+
 def _days(run: RunData) -> pd.DataFrame:
+    """The outlook's days that have an index, with the `chance` to show beside their category.
+
+    That is the chance of the category or worse, except for the best, where it would be 100%.
+    """
     table = run.result.outlook
     if table is None or "aqi" not in table:
         return pd.DataFrame(columns=_SHOWN)
     table = table.dropna(subset="aqi")
     leaders = [describe(name).label if pd.notna(name) else "" for name in table["pollutant"]]
-    return table.astype({"category": str}).assign(pollutant=leaders)
+    table = table.astype({"category": str})
+    chance = table[OR_WORSE].mask(table["category"] == _best(run), table["probability"])
+    return table.assign(pollutant=leaders, chance=chance)

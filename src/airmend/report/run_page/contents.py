@@ -2,7 +2,6 @@
 
 from math import isnan
 
-from airmend.core.errors import counted
 from airmend.core.files import PathLike
 from airmend.report import wording
 from airmend.report.page import Page
@@ -71,13 +70,11 @@ def account(result: RunResult) -> list[str]:
 def write_report(result: RunResult, path: PathLike) -> None:
     """Write the report on a run as one HTML file that needs no network."""
     run = RunData(result, _POINTS)
-    stations, times = run.grid.stations, run.grid.times
-    place = stations[0] if len(stations) == 1 else counted(len(stations), "station")
     sections = (module.section(run) for module in _SECTIONS)
     Page(
         category="Air quality report",
-        title=result.title or f"Air quality at {place}",
-        subtitle=f"{wording.date(times[0])} to {wording.date(times[-1])}",
+        title=result.title or f"Air quality at {wording.place(run.grid.stations)}",
+        subtitle=wording.dates(*run.grid.times[[0, -1]]),
         warning=warning(run),
         tiles=_tiles(run),
         headlines=_headlines(run),

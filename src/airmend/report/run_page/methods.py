@@ -1,6 +1,6 @@
 """The report's section on the methods, notes and settings of a run."""
 
-from airmend.report.page import BulletList, Section, settings_table
+from airmend.report.page import Section, methods_section
 from airmend.report.run_page.data import RunData
 from airmend.report.wording import for_readers
 
@@ -26,16 +26,8 @@ def section(run: RunData) -> Section:
         ),
         f"Times. Each is the start of its period, {_clock(run)}.": True,
     }
-    return Section(
-        "Methods",
-        "Methods and settings",
-        "The same files, settings and versions give the same report.",
-        [
-            BulletList("How this was made", [text for text, done in steps.items() if done]),
-            BulletList("Notes from the run", for_readers(result.notes, run.grid.stations)),
-            settings_table(result.settings),
-        ],
-    )
+    done = [text for text, ran in steps.items() if ran]
+    return methods_section(done, for_readers(result.notes, run.grid.stations), result.settings)
 
 
 def _clock(run: RunData) -> str:

@@ -165,11 +165,9 @@ def wind_headline(run: RunData) -> list[str]:
     return []
 
 
-def section(run: RunData) -> Section | None:
+def section(run: RunData) -> Section:
     """The section on the wind."""
     panels = [panel(draw, run.by_variable, half=True) for draw in FIGURES]
-    if not any(panels):
-        return None
     intro = (
         "Readings by the wind at their own station. A direction points towards a source, except in "
         "a street between tall buildings, where the air at the kerb moves against the wind."

@@ -11,16 +11,21 @@ from airmend.core.variables import describe
 from airmend.report import charts, wording
 from airmend.report.charts import layer, legend, quantity, temporal, tooltips
 from airmend.report.drawing import Figure
-from airmend.report.page import Page, Section, Table, panel
+from airmend.report.page import Page, Section, Table, methods_section, panel
+from airmend.report.trend_page.parts import (
+    MOST_TILES,
+    READINGS_ONLY,
+    estimates,
+    interval_chart,
+    series_table,
+)
 from airmend.report.trend_page.sentences import effect_sentences, interval, signed
-from airmend.report.trend_page.trends import estimates, interval_chart, method_section, series_table
 from airmend.trends import Effects
 
 _TREATED, _EARLIER, _CONTROL = "The measure", "An earlier period", "A control station"
 _SMOOTHED_DAYS = 7
-_MOST_TILES = 4
 _METHOD = (
-    "Only readings are used, as daily means. Estimates and rejected readings are left out.",
+    READINGS_ONLY,
     "What was expected is learnt from up to three years before the start: from the weather, the "
     "season, the weekday and the same pollutant at the control stations. Nothing that a treated "
     "station measured in the period goes into it.",
@@ -67,7 +72,8 @@ def expected(data: VariableEffects) -> Figure | None:
         "prediction; before it, a fit."
     )
     chart, tables = {"height": 260, "layer": layers}, {"days": days, "period": period}
-    return Figure(f"{data.label}, observed and expected", caption, chart, tables, data.stations)
+    title = f"{data.label}, observed and expected"
+    return Figure(title, caption, chart, tables, data.stations, guides=("period",))
 
 
 def effects(data: VariableEffects) -> Figure | None:
@@ -109,7 +115,7 @@ def placebos(data: VariableEffects) -> Figure | None:
 
 
 def _from(since: pd.Timestamp) -> str:
-    return f"From {since.day} {since:%b %Y}"
+    return f"From {wording.period(since, since)}"
 
 
 def _table(found: Effects) -> Table:
@@ -134,10 +140,9 @@ def write_effects(
     """Write the report on a measure as one HTML file that needs no network."""
     tested = found.effects.dropna(subset="effect")
     each = {name: VariableEffects(found, name) for name in dict.fromkeys(tested["variable"])}
-    stations, first = tested["station"].unique(), tested.iloc[0]
-    place = stations[0] if len(stations) == 1 else counted(len(stations), "station")
+    stations, first = list(tested["station"].unique()), tested.iloc[0]
     tiles = []
-    for data in list(each.values())[:_MOST_TILES]:
+    for data in list(each.values())[:MOST_TILES]:
         meaning = f"in {data.label} ({interval(data.effects.iloc[0], 'effect_pct')})"
         if len(data.stations) > 1:
             meaning = f"in {data.label} at the median station"
@@ -155,15 +160,15 @@ def write_effects(
             [panel(expected, each), panel(effects, each), _table(found)],
         ),
         Section("Placebos", "Could it be ordinary variation?", chance, [panel(placebos, each)]),
-        method_section(_METHOD, notes, settings),
+        methods_section(_METHOD, wording.for_readers(notes, stations), settings),
     ]
     Page(
         category="Effect report",
-        title=f"The effect at {place}",
-        subtitle=f"{wording.date(first['since'])} to {wording.date(first['until'])}",
+        title=f"The effect at {wording.place(stations)}",
+        subtitle=wording.dates(first["since"], first["until"]),
         tiles=tiles,
         headlines=effect_sentences(found),
-        sections=[section for section in sections if any(section.blocks)],
+        sections=sections,
     ).write(path)
 
 

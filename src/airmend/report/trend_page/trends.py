@@ -9,30 +9,40 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from airmend.core.errors import counted
 from airmend.core.files import PathLike
 from airmend.core.variables import describe
 from airmend.report import charts, wording
 from airmend.report.charts import Spec, layer, legend, nominal, quantity, temporal, tooltips
 from airmend.report.drawing import Figure
-from airmend.report.page import BulletList, FigurePanel, Page, Section, Table, panel, settings_table
+from airmend.report.page import (
+    FigurePanel,
+    Page,
+    Section,
+    Table,
+    methods_section,
+    panel,
+)
+from airmend.report.trend_page.parts import (
+    MOST_TILES,
+    READINGS_ONLY,
+    estimates,
+    interval_chart,
+    series_table,
+)
 from airmend.report.trend_page.sentences import interval, leading_rows, signed, trend_sentences
 from airmend.trends import Trends
 from airmend.trends.analysis import NORMALIZED
 from airmend.trends.network import NETWORK
 
-MOST_TABLE_ROWS = 600
-
-_MEASURED, _WITHOUT_WEATHER, _SLOPE, _STEP = (
-    "Measured",
-    "Weather taken out",
-    "Trend",
-    "Sudden change",
+INTRO = (
+    "A windy year can look like progress. Where there is weather, each reading is scaled to the "
+    "usual weather for its season, and the trend is that of what remains."
 )
-_MOST_TILES = 4
-_LONGEST_LINE = 150  # Percent. One vague estimate would otherwise flatten all the others.
+
+_MEASURED, _WITHOUT_WEATHER = "Measured", "Weather taken out"
+_SLOPE, _STEP = "Trend", "Sudden change"
 _METHOD = (
-    "Only readings are used, as daily means. Estimates and rejected readings are left out.",
+    READINGS_ONLY,
     "The weather's effect is found by regression, and each day is scaled to the usual weather for "
     "its season. What remains is emissions, chemistry, the instrument, and weather that was not "
     "measured.",
@@ -131,43 +141,6 @@ def slopes(data: VariableTrends) -> Figure | None:
     return Figure(f"The slope of {data.label}", caption, chart, {"points": points})
 
 
-def estimates(rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    """A column and its bounds, under the names that `interval_chart` draws."""
-    names = {column: "value", f"{column}_lo": "lo", f"{column}_hi": "hi"}
-    points = rows[["station", *names]].rename(columns=names)
-    return points.assign(
-        end=np.minimum(points["hi"], points["value"].clip(lower=0) + _LONGEST_LINE)
-    )
-
-
-def interval_chart(
-    field: str,
-    order: Sequence[str] | None,
-    title: str,
-    colours: Mapping[str, str],
-    staggered: bool = False,
-) -> Spec:
-    """The table `points` as dots in their intervals, with a row for each value of `field`."""
-    y = nominal(field, order or [], padding=0.35)
-    if order is None:
-        y |= {"scale": {"type": "band"}, "sort": None}
-    lines = tooltips(kind="Kind", value=(title, "+.1f"), lo=("From", "+.1f"), hi=("To", "+.1f"))
-    shared = {"y": y, "color": legend(colours, "kind"), "tooltip": lines}
-    if staggered:
-        shared["yOffset"] = {"field": "kind", "scale": {"domain": list(colours)}}
-
-    def x(name: str) -> Spec:
-        return quantity(name, title, {"grid": True}, zero=True)
-
-    zero = {"x": {"datum": 0, "type": "quantitative"}}
-    layers = [
-        layer("points", {"type": "rule", "color": charts.MUTED}, [{"sample": 1}], **zero),
-        layer("points", {"type": "rule", "strokeWidth": 2}, x=x("lo"), x2="end", **shared),
-        layer("points", {"type": "circle", "size": 44, "opacity": 1}, x=x("value"), **shared),
-    ]
-    return {"height": max(26 * len(order or []), 70), "layer": layers}
-
-
 def weather_share(data: VariableTrends) -> Figure | None:
     """Each year's change from the year before, divided into the weather and all else."""
     years = data.years.dropna(subset="change_weather")
@@ -217,20 +190,6 @@ def blocks(trends: Trends) -> list[FigurePanel | Table]:
     ]
 
 
-def series_table(title: str, rows: pd.DataFrame, columns: Mapping[str, Any], **style: Any) -> Table:
-    """A table of series. Each column is a function of a row."""
-    shown = [row for _, row in rows.head(MOST_TABLE_ROWS).iterrows()]
-    columns = {
-        "Station": lambda row: row["station"],
-        "Pollutant": lambda row: describe(row["variable"]).label,
-        **columns,
-    }
-    cells = pd.DataFrame({name: list(map(write, shown)) for name, write in columns.items()})
-    if len(rows) > len(shown):
-        style["caption"] = f"The first {len(shown)} of {len(rows):,} rows."
-    return Table(title, cells, **style)
-
-
 def _changes_table(trends: Trends) -> Table:
     columns = {
         "Around": lambda row: wording.date(row["time"]),
@@ -259,34 +218,17 @@ def _slopes_table(trends: Trends) -> Table:
     return series_table("Slopes", trends.slopes, columns, words=(0, 1, 7), folded=many)
 
 
-def method_section(
-    method: Sequence[str], notes: Sequence[str], settings: Mapping[str, Any]
-) -> Section:
-    """The closing section of a page on trends or on an effect."""
-    return Section(
-        "Methods",
-        "Methods and settings",
-        "The same files, settings and versions give the same report.",
-        [
-            BulletList("How this was made", method),
-            BulletList("Notes", notes),
-            settings_table(settings),
-        ],
-    )
-
-
 def write_trends(
     trends: Trends, path: PathLike, notes: Sequence[str], settings: Mapping[str, Any]
 ) -> None:
     """Write the report on trends as one HTML file that needs no network."""
     stations = [name for name in dict.fromkeys(trends.slopes["station"]) if name != NETWORK]
-    place = stations[0] if len(stations) == 1 else counted(len(stations), "station")
     start, end = trends.slopes["start"].min(), trends.slopes["end"].max()
-    leading = leading_rows(trends).dropna(subset="slope").head(_MOST_TILES)
+    leading = leading_rows(trends).dropna(subset="slope").head(MOST_TILES)
     Page(
         category="Trend report",
-        title=f"Trends at {place}",
-        subtitle=f"{wording.date(start)} to {wording.date(end)}",
+        title=f"Trends at {wording.place(stations)}",
+        subtitle=wording.dates(start, end),
         tiles=[
             (
                 signed(row["slope_pct"]),
@@ -297,13 +239,9 @@ def write_trends(
         headlines=trend_sentences(trends),
         sections=[
             Section("Trends", "Is the air getting better?", INTRO, blocks(trends)),
-            method_section(_METHOD, notes, settings),
+            methods_section(_METHOD, wording.for_readers(notes, stations), settings),
         ],
     ).write(path)
 
 
-INTRO = (
-    "A windy year can look like progress. Where there is weather, each reading is scaled to the "
-    "usual weather for its season, and the trend is that of what remains."
-)
 FIGURES = (trend, slopes, weather_share)

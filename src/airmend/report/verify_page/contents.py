@@ -47,6 +47,7 @@ def write_verification(result: Verification, path: PathLike) -> None:
         level = wording.level(result.level)
         tiles.append((f"{first['coverage']:.0f}%", f"of readings fell in the {level} intervals"))
     reliability = warnings.reliability(result)
+    notes = wording.for_readers(result.notes, result.stations)
     sections = [
         Section(
             "Errors",
@@ -55,9 +56,7 @@ def write_verification(result: Verification, path: PathLike) -> None:
             "persistence, is the forecast to beat.",
             [
                 _scores_table(result),
-                panel(breakdown.by_length, each, half=True),
-                panel(breakdown.coverage, each, half=True),
-                panel(breakdown.by_station, each, half=True),
+                *breakdown.panels(each),
                 panel(predictions.scatter, each, half=True),
             ],
         ),
@@ -76,17 +75,17 @@ def write_verification(result: Verification, path: PathLike) -> None:
             "Notes",
             "What was left out",
             "The CSV files beside this page have every score, by day ahead, station and month.",
-            [_unscored_table(result), BulletList("Notes", result.notes)],
+            [_unscored_table(result), BulletList("Notes", notes)],
         ),
     ]
     Page(
         category="Forecast verification",
         title=f"{counted(rows[ORIGIN].nunique(), 'issued forecast')} verified",
         subtitle=f"{counted(rows['station'].nunique(), 'station')}, "
-        f"{wording.date(rows['time'].min())} to {wording.date(rows['time'].max())}",
+        + wording.dates(rows["time"].min(), rows["time"].max()),
         tiles=[*tiles, (f"{first['n']:,}", "such values were scored")],
         headlines=headlines(result),
-        sections=[section for section in sections if any(section.blocks)],
+        sections=sections,
     ).write(path)
 
 
@@ -134,9 +133,8 @@ def _warning_headlines(result: Verification) -> Iterator[str]:
     rows = rows[(rows["area"] == EACH_STATION) & (rows["hits"] + rows["misses"] > 0)]
     # Thresholds come first. Of the categories, the worst that was reached matters most.
     rows = pd.concat([rows[rows["category"].isna()], rows[rows["category"].notna()].tail(2)])
-    for row, event in zip(
-        rows.head(_MOST_EVENTS).itertuples(), warnings.event_labels(rows), strict=False
-    ):
+    events = warnings.event_labels(rows.head(_MOST_EVENTS), result.scale)
+    for row, event in zip(rows.itertuples(), events, strict=False):
         yield (
             f"{event}: forecasts for {warnings.ahead(row.day)} warned of {row.hits:,} of the "
             f"{counted(row.hits + row.misses, 'station-day')}, with "

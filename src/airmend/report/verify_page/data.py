@@ -8,7 +8,7 @@ import pandas as pd
 from airmend.core.options import DAY
 from airmend.core.variables import describe
 from airmend.report import wording
-from airmend.report.compare_page.data import VariableScores
+from airmend.report.compare_page.data import MethodScores
 from airmend.standards.day_figures import AVERAGES, DayFigure
 from airmend.verification import Verification
 from airmend.verification.days import AQI
@@ -18,16 +18,13 @@ _ISSUED, _NAIVE = "Issued forecast", "Repeating the last reading"
 _SAMPLE = 20_000
 
 
-class IssuedScores(VariableScores):
+class IssuedScores(MethodScores):
     """The issued forecasts and persistence, as if they were two methods of a comparison."""
 
     def __init__(self, verification: Verification, pairs: Pairs) -> None:
+        super().__init__(pairs.variable, "forecast", pairs.step, "mae", verification.level)
         self.verification, self.pairs = verification, pairs
-        self.name, self.label = pairs.variable, describe(pairs.variable).label
-        self.task, self.output, self.step = "forecast", "Forecast", pairs.step
         self.methods = self.everyone = [_ISSUED, _NAIVE]
-        self.metric, self.level = "mae", verification.level
-        self.metric_title = wording.with_unit("Mean absolute error", self.name)
         own = rows_of(pairs, verification.scores)
         naive = own[["by", "group", "n"]].assign(method=_NAIVE, mae=own["mae_persistence"])
         self.scores = pd.concat([own.assign(method=_ISSUED), naive], ignore_index=True)

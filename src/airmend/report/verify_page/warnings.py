@@ -10,18 +10,19 @@ from airmend.report.drawing import Figure
 from airmend.report.page import Table
 from airmend.report.verify_page.data import IssuedScores, figure_label, rows_of
 from airmend.standards.day_figures import DayFigure
+from airmend.standards.scales import Scale
 from airmend.verification import Verification
 from airmend.verification.warnings import EACH_STATION
 
 _MOST_STATIONS = 100
 
 
-def event_labels(table: pd.DataFrame) -> pd.Series:
+def event_labels(table: pd.DataFrame, scale: Scale) -> pd.Series:
     """What each row of `warnings` or `reliability` warns of, in words."""
 
     def label(variable: str, figure: str, threshold: float, category: object) -> str:
         if isinstance(category, str):
-            return f"“{category}” or worse"
+            return f"“{category}”{wording.or_worse(category, scale)}"
         return f"{figure_label(variable, figure)} above {threshold:g}"
 
     keys = table[["variable", "figure", "threshold", "category"]].to_numpy()
@@ -80,12 +81,16 @@ def outcomes(data: IssuedScores) -> Figure | None:
         part("days", {"type": "line", "point": {"size": 8}}, "Forecast", "predicted", x=x),
         part("days", {"type": "circle", "opacity": 1}, "Measured", "observed", x=x, tooltip=lines),
     ]
+    caption = f"Each day's forecast is the last one that was issued for {ahead(day)}."
+    if rows["station"].nunique() > len(stations):
+        caption += f" Only the first {len(stations)} stations can be chosen."
     return Figure(
         f"{label}: forecast and measured",
-        f"Each day's forecast is the last one that was issued for {ahead(day)}.",
+        caption,
         {"height": 280, "layer": layers},
         {"days": days, "limits": limits},
         tuple(stations),
+        guides=("limits",),
     )
 
 
@@ -95,7 +100,9 @@ def reliability(result: Verification) -> Figure | None:
     if table.empty:
         return None
     place = (" at " + table["area"]).where(table["area"] != EACH_STATION, "")
-    points = table[["n", "chance", "frequency"]].assign(event=event_labels(table) + place)
+    points = table[["n", "chance", "frequency"]].assign(
+        event=event_labels(table, result.scale) + place
+    )
     # The events that were most in doubt say most about the chances, so they come first.
     doubt = points["n"] * points["chance"] * (1 - points["chance"])
     share = doubt.groupby(points["event"]).sum() / points.groupby("event")["n"].sum()
@@ -121,6 +128,7 @@ def reliability(result: Verification) -> Figure | None:
         {"points": points, "ends": pd.DataFrame({"chance": [0.0, 1.0], "frequency": [0.0, 1.0]})},
         tuple(share.sort_values(ascending=False).index),
         "event",
+        guides=("ends",),
     )
 
 
@@ -141,7 +149,7 @@ def warnings_table(result: Verification) -> Table:
         return Table("Warnings", pd.DataFrame())
     counts = {"hits": "Hits", "misses": "Misses", "false_alarms": "False alarms"}
     cells = {
-        "Event": event_labels(rows),
+        "Event": event_labels(rows, result.scale),
         "At": rows["area"].str.capitalize(),
         **{heading: rows[name].map("{:,}".format) for name, heading in counts.items()},
         "Success index": rows["csi"].map(wording.fraction),
