@@ -283,6 +283,9 @@ def test_intervals_come_from_whole_draws(network, filler):
     reach = 1.729 * np.sqrt(np.square(errors).mean(axis=1))  # Student's t, from 19 draws.
     np.testing.assert_allclose(result["mean_filled"] - result["mean_filled_lo"], reach, 0.003)
     np.testing.assert_allclose(result["mean_filled_hi"] - result["mean_filled"], reach, 0.003)
+    shuffled = [each.sample(frac=1, random_state=at) for at, each in enumerate(draws)]
+    again = summary(filled, variables="pm25", capture=20, draws=shuffled)
+    pd.testing.assert_frame_equal(again, result)
     with collected_notes() as notes:
         summary(filled, draws=draws[:5])
     assert "With 5 draws, intervals cover less than 90%." in notes

@@ -8,6 +8,7 @@ from support import command
 
 import airmend
 from airmend import InputError
+from airmend.report.verify_page.warnings import event_labels
 
 HOUR, DAY = pd.Timedelta("1h"), pd.Timedelta("1D")
 KEYS = ["station", "origin", "time"]
@@ -266,6 +267,17 @@ OTHERS = {
 @pytest.mark.parametrize("change", OTHERS.values(), ids=list(OTHERS))
 def test_someone_elses_table_scores_as_ours_does(few, readings, change):
     assert same_scores(change(few), few, readings, timezone="+08:00").unscored.empty
+
+
+def test_variables_may_be_spelt_as_in_a_header(few, readings):
+    assert set(airmend.verify(few, readings, variables="PM2.5").drift["variable"]) == {"pm25"}
+    with pytest.raises(InputError, match=r"Choose from: pm25, o3\.$"):
+        airmend.verify(few, readings, variables="no2")
+
+
+def test_nothing_is_worse_than_the_last_category(result):
+    labels = event_labels(result.warnings.dropna(subset="category"), result.scale)
+    assert list(labels.unique()[-2:]) == ["“Very Poor” or worse", "“Severe”"]
 
 
 def test_a_code_among_the_forecasts_is_no_forecast(few, readings):

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from typer import Context
 
-from airmend.core.errors import InputError, listed
+from airmend.core.errors import InputError
 
 Model = TypeVar("Model", bound=Any)
 
@@ -38,19 +38,8 @@ def typed(context: Context, **options: Any) -> dict[str, Any]:
 
 def load_like(path: Path, asked: Model, context: Context) -> Model:
     """Open a saved model, unless the options in `asked` call for a different one."""
-    from airmend.models.saving import load
+    from airmend.workflows import saved_models
 
-    saved, command = load(path), context.info_name
-    if not isinstance(saved, type(asked)):
-        raise InputError(
-            f"{path} is not a {command} model. Make one with airmend {command} --save-model."
-        )
-    defaults, options = type(asked)().get_params(), asked.get_params()
-    given = {name: value for name, value in options.items() if value != defaults[name]}
-    given |= typed(context, **{name: options.get(name) for name in ("method", "known_as")})
-    if fixed := [name for name, value in given.items() if value != getattr(saved, name)]:
-        flags = [f"--{name}".replace("_", "-").replace("settings", "set") for name in fixed]
-        raise InputError(
-            f"A saved model has its own {listed(flags)}. Leave that out, or fit a new model."
-        )
-    return saved
+    named = typed(context, method=None, known_as=None)
+    command, flags = str(context.info_name), {"settings": "--set"}
+    return saved_models.load_like(path, asked, command, typed=named, flags=flags)

@@ -267,7 +267,7 @@ def _warn_beyond(history: Grid, name: str, episode: Episode) -> None:
 
 
 _FEW_READINGS = 10
-_USUAL_DELAY = 6 * HOUR
+USUAL_DELAY = 6 * HOUR  # Readings that are older than this are late.
 
 
 def note_series(history: Grid, targets: Sequence[str], wanted: Mask, given: Mask, new: int) -> None:
@@ -277,7 +277,7 @@ def note_series(history: Grid, targets: Sequence[str], wanted: Mask, given: Mask
     """
     values = history.select(targets).values
     reported = history.times[any_present(values, axis=(1, 2))]
-    if len(reported) and history.times[-1] - reported[-1] > max(_USUAL_DELAY, history.step):
+    if len(reported) and history.times[-1] - reported[-1] > max(USUAL_DELAY, history.step):
         warn(
             f"The last reading is at {reported[-1]}, but the forecast starts after the last row, "
             f"at {history.times[-1]}. To start after that reading, pass its time as --end."

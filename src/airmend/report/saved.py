@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +38,8 @@ _TEXTS = ("station", "variable", "method", "group", "scenario", "category")
 
 def save_run(result: RunResult, folder: Path, **others: pd.DataFrame) -> None:
     """Write `RUN_FILES` and any other tables. One that the run lacks is empty, not left over."""
-    tables = {name: getattr(result, name) for name in _TABLES} | others
-    for name, table in progress(tables.items(), "Writing the tables"):
-        io.write(pd.DataFrame(columns=KEYS) if table is None else table, folder / f"{name}.csv")
-    write_json(result.settings, folder / SETTINGS_FILE)
+    tables = {name: getattr(result, name) for name in _TABLES}
+    write_tables(tables | others, result.settings, folder)
     details = {name: getattr(result, name) for name in _DETAILS}
     details |= {name: getattr(result.trends, name, None) for name in _TRENDS}
     if result.drivers is not None:  # The figure shows their means over the leads.
@@ -52,6 +51,15 @@ def save_run(result: RunResult, folder: Path, **others: pd.DataFrame) -> None:
         table.to_parquet(folder / _FOLDER / f"{name}.parquet", index=False)
     facts = {name: getattr(result, name) for name in ("level", "notes", "title", "synthetic")}
     write_json(facts | {"scale": _scale_name(result)}, folder / _FACTS)
+
+
+def write_tables(
+    tables: Mapping[str, pd.DataFrame | None], settings: Mapping[str, Any], folder: Path
+) -> None:
+    """Write a run's settings, and its tables as CSV. One that is None gets only a header."""
+    for name, table in progress(tables.items(), "Writing the tables"):
+        io.write(pd.DataFrame(columns=KEYS) if table is None else table, folder / f"{name}.csv")
+    write_json(settings, folder / SETTINGS_FILE)
 
 
 def is_saved(source: object) -> bool:

@@ -49,9 +49,9 @@ def outlook_columns(
     }
 
 
-def indexed_pollutants(scale: Scale, columns: Container[str]) -> list[str]:
-    """Those of the daily index's pollutants that have a column, or one for their daily maxima."""
-    return [n for n in scale.pollutants if columns_of(n, columns) and scale.rows(n, daily=True)]
+def indexed_pollutants(scale: Scale, columns: Container[str], daily: bool = True) -> list[str]:
+    """Those of the daily or hourly index's pollutants that have a column, or one of maxima."""
+    return [n for n in scale.pollutants if columns_of(n, columns) and scale.rows(n, daily)]
 
 
 def probability_column(category: Category) -> str:

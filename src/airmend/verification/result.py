@@ -167,7 +167,8 @@ def _variables(names: Sequence[str], columns: Sequence[str], readings: pd.DataFr
     forecast = list(dict.fromkeys(map(pollutant_of, columns)))
     measured = list(map(pollutant_of, readings.select_dtypes("number")))
     for name in names:
-        choose("forecast variable", name, forecast)
+        if name not in forecast:  # The other columns are mostly keys, bounds and chances.
+            choose("forecast variable", name, filter(is_pollutant, forecast))
         choose("measured variable", name, measured)
     if found := names or [name for name in forecast if is_pollutant(name) and name in measured]:
         return list(found)

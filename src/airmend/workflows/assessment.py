@@ -19,6 +19,7 @@ from airmend.quality import Data, Overrides, Prepared, prepare
 from airmend.standards.averaging import parse_capture
 from airmend.standards.index import index_table, stands_alone
 from airmend.standards.limits import Capture, Standard, load_limits
+from airmend.standards.outlook import indexed_pollutants
 from airmend.standards.scales import Scale, choose_scale, load_scale
 from airmend.standards.series import StationSeries, columns_of
 from airmend.standards.summary import Summary
@@ -69,7 +70,7 @@ def aqi(
     if by == "hour" and coarse:
         raise InputError("An hourly index needs hourly data of every series. Use --by day.")
     daily = coarse or by == "day"
-    pollutants = [n for n in scale.pollutants if columns_of(n, numeric) and scale.rows(n, daily)]
+    pollutants = indexed_pollutants(scale, numeric, daily)
     _require_any(table, pollutants, f"the scale's pollutants ({listed(scale.pollutants)})")
     held = [name for name in pollutants if table[columns_of(name, numeric)].notna().any(axis=None)]
     alone = partial is None and stands_alone(scale, held)

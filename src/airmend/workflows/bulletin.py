@@ -1,57 +1,40 @@
 """The morning's job: a saved model and the latest files make a forecast and its bulletin."""
 
 import logging
-from copy import copy
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from airmend import io
-from airmend.core.errors import InputError, listed
-from airmend.core.files import PathLike, staged_folder, write_json
+from airmend.core.errors import InputError
+from airmend.core.files import PathLike, staged_folder
 from airmend.core.messages import Message, heard_by, tell
-from airmend.core.options import DAY, HOUR, format_duration
+from airmend.core.options import DAY, format_duration
 from airmend.core.steps import Steps
-from airmend.core.variables import KEYS
 from airmend.forecasting import Forecaster
+from airmend.forecasting.fitted import USUAL_DELAY
 from airmend.forecasting.methods import METHODS
 from airmend.forecasting.outputs.days import NoWholeDayError
 from airmend.forecasting.outputs.periods import period_table
 from airmend.forecasting.outputs.result import ForecastResult
 from airmend.io.joining.repeats import DESCRIPTIVE
-from airmend.models.saving import load
 from airmend.quality import Prepared
 from airmend.report.bulletin import Bulletin, write_bulletin
+from airmend.report.saved import write_tables
 from airmend.standards.outlook import indexed_pollutants
 from airmend.standards.scales import Scale
+from airmend.workflows.outputs import REPORT
+from airmend.workflows.saved_models import load_like
 
 # Options that shape the output, and may differ from those that a model was saved with.
 _SHAPING = ("level", "above", "groups", "seed", "check", "overrides")
-_SILENCE = 6 * HOUR
 
 
 def saved_forecaster(model: PathLike | Forecaster, asked: Forecaster) -> Forecaster:
     """Open a saved model, with those options of `asked` that are not at their default."""
-    saved = copy(model) if isinstance(model, Forecaster) else load(Path(model))
-    if not isinstance(saved, Forecaster):
-        raise InputError(
-            f"{model} is not a forecast model. Make one with `airmend forecast --save-model`."
-        )
-    defaults = Forecaster().get_params()
-    given = {
-        n: v for n, v in asked.get_params().items() if n in defaults and _differs(v, defaults[n])
-    }
-    fixed = [n for n in given if n not in _SHAPING and _differs(given[n], getattr(saved, n))]
-    if fixed:
-        names = (
-            "--forecast-method" if n == "method" else "--" + n.replace("_", "-") for n in fixed
-        )
-        raise InputError(
-            f"A saved model has its own {listed(names)}. Leave that out, or fit a new model."
-        )
-    return saved.set_params(**{"check": True} | {n: given[n] for n in _SHAPING if n in given})
+    flags = {"method": "--forecast-method"}
+    saved = load_like(model, asked, "forecast", changeable=_SHAPING, flags=flags)
+    return saved.set_params(check=asked.check)
 
 
 def forecast_fields(forecaster: Forecaster, issued: ForecastResult) -> dict[str, pd.DataFrame]:
@@ -106,13 +89,9 @@ def issue_bulletin(
 def write_files(bulletin: Bulletin, folder: PathLike) -> None:
     """Write a bulletin's tables, settings and page together."""
     with staged_folder(folder) as scratch:
-        for name in "forecast", "outlook", "findings":
-            table = getattr(bulletin, name)
-            io.write(
-                pd.DataFrame(columns=KEYS) if table is None else table, scratch / f"{name}.csv"
-            )
-        write_json(bulletin.settings, scratch / "settings.json")
-        write_bulletin(bulletin, scratch / "report.html")
+        tables = {name: getattr(bulletin, name) for name in ("forecast", "outlook", "findings")}
+        write_tables(tables, bulletin.settings, scratch)
+        write_bulletin(bulletin, scratch / REPORT)
 
 
 def _without_empty_end(data: Prepared) -> Prepared:
@@ -133,11 +112,7 @@ def _silent(issued: ForecastResult) -> pd.DataFrame:
         present = np.isfinite(history[name])
         last = history.times[len(present) - 1 - present[::-1].argmax(axis=0)]
         last = last.where(present.any(axis=0))
-        late = ~(history.times[-1] - last <= max(_SILENCE, history.step))
+        late = ~(history.times[-1] - last <= max(USUAL_DELAY, history.step))
         late &= np.isfinite(issued.distributions[name].median).any(axis=0)
         rows += [(history.stations[at], name, last[at]) for at in np.flatnonzero(late)]
     return pd.DataFrame(rows, columns=["station", "variable", "last_reading"])
-
-
-def _differs(one: object, other: object) -> bool:
-    return isinstance(one, pd.DataFrame) or bool(one != other)

@@ -6,14 +6,16 @@ from typing import cast
 from airmend.core.files import PathLike
 from airmend.core.messages import warn
 from airmend.report import RunResult
-from airmend.workflows.pipeline import require_outputs, run, write_results
+from airmend.report.saved import RUN_FILES
+from airmend.workflows.outputs import require_files
+from airmend.workflows.pipeline import run, write_results
 from airmend.workflows.synthetic import generate
 
 
 def demo(output: PathLike | None = None, seed: int = 0) -> RunResult:
     """Generate a network and `run` on it. `output` also gets the network, to try commands on."""
     if output is not None:
-        require_outputs(output)
+        require_files(output, RUN_FILES)
     network = generate(seed=seed)
     warn("These data are synthetic: no real place was measured.")
     result = replace(

@@ -1,11 +1,9 @@
 """The main job: check, fill, summarize, forecast and report."""
 
-import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -13,13 +11,12 @@ import pandas as pd
 
 from airmend import io
 from airmend.core.errors import InputError, ShortRecordError
-from airmend.core.files import PathLike, require_writable, setting_text, staged_folder
+from airmend.core.files import PathLike, staged_folder
 from airmend.core.flags import is_estimate
 from airmend.core.messages import collected_notes, note, warn
 from airmend.core.options import Duration, Names, parse_limit, parse_names
 from airmend.core.steps import Steps
 from airmend.core.variables import KEYS, pollutant_of
-from airmend.core.versions import versions
 from airmend.core.wording import respelt
 from airmend.forecasting import Forecaster
 from airmend.forecasting.inputs.fetched import prepare_for_training
@@ -49,13 +46,13 @@ from airmend.workflows.bulletin import (
     saved_forecaster,
     write_files,
 )
-from airmend.workflows.inputs import input_files
+from airmend.workflows.inputs import input_files, option_files
 from airmend.workflows.memory import release_memory
 from airmend.workflows.model_errors import model_errors
+from airmend.workflows.outputs import REPORT, job_settings, require_files
 from airmend.workflows.overlap import has_spare_cores, overlapped
 from airmend.workflows.trends import trends_of_run
 
-_REPORT = "report.html"
 # Up to here each stage leaves cores idle and needs little memory, so stages run together.
 _SMALL_ROWS = 20_000
 
@@ -142,14 +139,9 @@ def run(
     require_archive(archive, data, output)
     files = input_files(data)
     if output is not None:
-        others: tuple[Any, ...] = (
-            future,
-            overrides,
-            reading.get("stations"),
-            reading.get("modelled"),
-        )
-        others += tuple(each for each in (model, groups) if isinstance(each, str | os.PathLike))
-        require_outputs(output, [*files, *input_files(*others)])
+        paths = (each for each in (model, groups) if isinstance(each, str | os.PathLike))
+        others = input_files(future, *paths) + option_files(options)
+        require_files(output, RUN_FILES, files + others)
 
     reading = with_values_named(reading, data, variables)
     with collected_notes(shown=True) as notes:
@@ -169,12 +161,7 @@ def run(
             result = issue_bulletin(forecaster, prepared, ahead, chosen)
     del prepared  # The report needs the room.
     release_memory()
-    settings = {
-        "inputs": [{"file": str(path), "bytes": path.stat().st_size} for path in files],
-        "options": json.loads(json.dumps(options, default=_as_text)),
-        "versions": versions(),
-    }
-    result = replace(result, notes=list(map(respelt, notes)), settings=settings)
+    result = replace(result, notes=list(map(respelt, notes)), settings=job_settings(files, options))
     if archive is not None:
         keep(archive, forecast=result.forecast, outlook=result.outlook)
     if isinstance(result, Bulletin):
@@ -186,17 +173,11 @@ def run(
     return replace(result, filled=labelled_like(result.filled, data, reading))
 
 
-def require_outputs(folder: PathLike, inputs: Sequence[Path] = ()) -> None:
-    """Refuse a folder where a run's files cannot be written, or would replace an input."""
-    for name in (*RUN_FILES, _REPORT):
-        require_writable(Path(folder, name), inputs)
-
-
 def write_results(result: RunResult, folder: PathLike, **others: pd.DataFrame) -> None:
     """Write a run's files, its report and any other tables, all or none."""
     with staged_folder(folder) as scratch:
         save_run(result, scratch, **others)
-        write_report(result, scratch / _REPORT)
+        write_report(result, scratch / REPORT)
 
 
 def _analyse(
@@ -288,9 +269,3 @@ def _forecast_fields(
     except NoWholeDayError:
         note("The forecast covers no whole day, so it has no daily outlook. Lengthen --horizon.")
     return fields
-
-
-def _as_text(option: object) -> str:
-    if isinstance(option, pd.DataFrame):
-        return f"a table of {len(option):,} rows"
-    return setting_text(option)

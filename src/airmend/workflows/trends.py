@@ -1,6 +1,5 @@
 """`trend` and `effect`, and the files that they write."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,11 +8,10 @@ import pandas as pd
 
 from airmend import io
 from airmend.core.errors import InputError
-from airmend.core.files import PathLike, require_writable, setting_text, staged_folder
+from airmend.core.files import PathLike, staged_folder
 from airmend.core.messages import collected_notes, note
 from airmend.core.options import Names
 from airmend.core.variables import is_pollutant
-from airmend.core.versions import versions
 from airmend.core.wording import respelt
 from airmend.io.selection import Moment
 from airmend.quality import Data, Overrides, Prepared
@@ -21,11 +19,11 @@ from airmend.report.trend_page.effects import write_effects
 from airmend.report.trend_page.trends import write_trends
 from airmend.trends import Effects, Trends, find_effects, find_trends
 from airmend.trends.analysis import SHORTEST_RECORD
-from airmend.workflows.inputs import input_files
+from airmend.workflows.inputs import input_files, option_files
+from airmend.workflows.outputs import REPORT, job_settings, require_files
 
 Found = TypeVar("Found", Trends, Effects)
 
-_REPORT = "report.html"
 # Each file's name, and the field that it holds.
 _TREND_FILES = {"trend": "slopes", "changes": "changes", "years": "years", "months": "months"}
 _EFFECT_FILES = {"effect": "effects", "placebos": "placebos", "days": "days"}
@@ -148,19 +146,13 @@ def _reported(
 ) -> Found:
     if output is None:
         return find(data, **options)
-    inputs = input_files(data, *map(options.get, ["overrides", "stations", "modelled"]))
-    for name in (*(f"{name}.csv" for name in files), _REPORT):
-        require_writable(Path(output, name), inputs)
+    inputs = input_files(data) + option_files(options)
+    require_files(output, (f"{name}.csv" for name in files), inputs)
     with collected_notes(shown=True) as notes:
         found = find(data, **options)
-    shown = {k: "a table" if isinstance(v, pd.DataFrame) else v for k, v in options.items()}
-    settings = {
-        "inputs": list(map(str, inputs)),
-        "options": json.loads(json.dumps(shown, default=setting_text)),
-        "versions": versions(),
-    }
+    settings = job_settings(inputs, options)
     with staged_folder(output) as scratch:
         for name, field in files.items():
             io.write(getattr(found, field), scratch / f"{name}.csv")
-        write_page(found, scratch / _REPORT, list(map(respelt, notes)), settings)
+        write_page(found, scratch / REPORT, list(map(respelt, notes)), settings)
     return found

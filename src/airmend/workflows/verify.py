@@ -1,27 +1,25 @@
 """`verify`: score the forecasts that were issued, and report on them."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from airmend import io
-from airmend.core.files import PathLike, require_writable, staged_folder
+from airmend.core.files import PathLike, staged_folder
 from airmend.core.messages import collected_notes
-from airmend.core.options import Names, parse_names, parse_share
+from airmend.core.options import Names, parse_share
 from airmend.core.wording import respelt
 from airmend.forecasting.inputs.options import Limits, parse_above
+from airmend.io.names import standard_names, with_values_named
 from airmend.quality import Data, Overrides, prepare
 from airmend.report.verify_page.contents import write_verification
-from airmend.standards import datafiles
-from airmend.standards.scales import Scale, choose_scale, load_scale
+from airmend.standards.scales import Scale, choose_scale, load_scale, name_of
 from airmend.verification import Verification, score_issued
 from airmend.verification.issued import read_issued
 from airmend.verification.result import TABLES
-from airmend.workflows.inputs import input_files
-
-_REPORT = "report.html"
+from airmend.workflows.inputs import input_files, option_files
+from airmend.workflows.outputs import REPORT, require_files
 
 
 def verify(
@@ -62,29 +60,28 @@ def verify(
     shares = parse_share("level", level), parse_share("warn_at", warn_at)
     index = None if scale is None else load_scale(scale)
     if output is not None:
-        inputs = input_files(forecasts, against, overrides, reading.get("stations"))
-        for name in (*(f"{name}.csv" for name in TABLES), _REPORT):
-            require_writable(Path(output, name), inputs)
+        inputs = input_files(forecasts, against, overrides) + option_files(reading)
+        require_files(output, (f"{name}.csv" for name in TABLES), inputs)
 
     with collected_notes(shown=True) as notes:
-        data = prepare(against, check, overrides, **reading)
+        data = prepare(against, check, overrides, **with_values_named(reading, against, variables))
         issued = read_issued(forecasts, reading, data.table, shares[0])
         index = (
             index or _issued_scale(issued) or choose_scale(None, data.table.attrs.get("country"))
         )
-        result = score_issued(issued, data, parse_names(variables), thresholds, index, *shares)
+        names = standard_names(variables, data.table)
+        result = score_issued(issued, data, names, thresholds, index, *shares)
     result = replace(result, notes=list(map(respelt, notes)))
     if output is not None:
         with staged_folder(output) as scratch:
             for name in TABLES:
                 io.write(getattr(result, name), scratch / f"{name}.csv")
-            write_verification(result, scratch / _REPORT)
+            write_verification(result, scratch / REPORT)
     return result
 
 
 def _issued_scale(issued: dict[pd.Timedelta, pd.DataFrame]) -> Scale | None:
     """The built-in scale that most of the issued categories are on, if they name one."""
-    named = [table["scale"].mode() for table in issued.values() if "scale" in table]
-    editions = {edition for each in named for edition in each}
-    scales = map(load_scale, datafiles.built_in("scales")) if editions else ()
-    return next((each for each in scales if each.edition in editions), None)
+    named = (table["scale"].mode() for table in issued.values() if "scale" in table)
+    editions = (edition for each in named for edition in each)
+    return next(map(load_scale, filter(None, map(name_of, editions))), None)

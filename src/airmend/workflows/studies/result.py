@@ -12,7 +12,7 @@ import pandas as pd
 
 from airmend import io
 from airmend.comparison import Comparison
-from airmend.comparison.result import warned
+from airmend.comparison.result import SETTINGS_FILE, warned
 from airmend.core.errors import InputError
 from airmend.core.files import PathLike, require_writable, staged_folder, write_json
 from airmend.core.messages import progress
@@ -29,13 +29,14 @@ from airmend.report.page import (
     settings_table,
 )
 from airmend.report.wording import joined
+from airmend.workflows.outputs import REPORT, require_files
 from airmend.workflows.studies.design import Claim, Conclusions, Design
 from airmend.workflows.studies.tables import ResultTable
 
-REPORT, CHECKPOINTS = "report.html", "checkpoints"
+CHECKPOINTS = "checkpoints"
 QUICK = "This is a quick run, with little training and few cases. Do not quote its verdicts."
 
-_CLAIMS, _SETTINGS = "claims.csv", "settings.json"
+_CLAIMS = "claims.csv"
 _FOLDERS = _TABLES, _FIGURES, _COMPARISONS = "tables", "figures", "comparisons"
 _VERDICTS = {True: "holds", False: "fails", None: "cannot be tested"}
 _AIM_VERDICTS = _VERDICTS | {None: "not shown"}
@@ -115,7 +116,7 @@ class Study:
             write_comparison(comparison, folder / _COMPARISONS / name / REPORT)
         names = sorted(_files(folder))
         document = self.settings | {"differences": self.differences, "outputs": names}
-        write_json(document, folder / _SETTINGS)
+        write_json(document, folder / SETTINGS_FILE)
 
     def _blocks(self) -> list[Block]:
         return [block for section in self.conclusions.sections for block in section.blocks if block]
@@ -185,8 +186,7 @@ class Study:
 def require_folder(folder: PathLike, inputs: Iterable[Path]) -> None:
     """Refuse a folder where a study's files cannot be written, or might replace an input."""
     inputs = list(inputs)
-    for name in REPORT, _CLAIMS, _SETTINGS:
-        require_writable(Path(folder, name), inputs)
+    require_files(folder, [_CLAIMS, SETTINGS_FILE], inputs)
     for own in (Path(folder, name) for name in _FOLDERS):
         require_writable(own / _CLAIMS)
         for path in inputs:
@@ -204,7 +204,7 @@ def _files(folder: Path) -> dict[str, Path]:
 def _earlier_outputs(folder: Path) -> list[Path]:
     """What the last study in a folder says that it wrote. Anything else is the user's."""
     try:
-        listed = set(json.loads((folder / _SETTINGS).read_bytes())["outputs"])
+        listed = set(json.loads((folder / SETTINGS_FILE).read_bytes())["outputs"])
     except (FileNotFoundError, KeyError, TypeError, ValueError):
         return []
     return [path for name, path in _files(folder).items() if name in listed]

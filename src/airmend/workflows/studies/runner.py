@@ -14,6 +14,7 @@ from airmend.core.versions import versions
 from airmend.core.wording import repeating
 from airmend.forecasting.methods import METHODS as FORECASTERS
 from airmend.quality import prepare
+from airmend.workflows.inputs import option_files
 from airmend.workflows.studies.design import Design, Rerun
 from airmend.workflows.studies.result import CHECKPOINTS, QUICK, Study, require_folder
 from airmend.workflows.studies.series import study_series
@@ -50,8 +51,7 @@ def study(
     FORECASTERS.create("lstm", settings)
     files = io.expand(data)
     if output is not None:
-        others = (reading[key] for key in ("stations", "modelled") if reading.get(key) is not None)
-        require_folder(output, [*files, *(path for each in others for path in io.expand(each))])
+        require_folder(output, files + option_files(reading))
 
     design: Design = import_module(f"{__package__}.{name}.protocol").DESIGN
     series, inputs, differences = study_series(design, prepare(data, **reading))

@@ -74,7 +74,7 @@ def _in_period(design: Design, table: pd.DataFrame) -> tuple[pd.DataFrame, list[
     if design.period is None:
         return table, []
     first, last = map(pd.Timestamp, design.period)
-    text = f"The study's period is {wording.date(first)} to {wording.date(last)}"
+    text = f"The study's period is {wording.dates(first, last)}"
     inside = table[table["time"].between(first, last + DAY, inclusive="left")]
     if _days(design, inside) >= FEWEST_DAYS:
         return inside, [f"{text}."]
