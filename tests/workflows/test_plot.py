@@ -71,7 +71,11 @@ def test_a_saved_run_gives_the_figures_of_its_result(saved, tmp_path):
     shutil.copytree(
         folder, tmp_path / "old", ignore=shutil.ignore_patterns("details")
     )  # As 0.1.0's.
-    assert report.figure(tmp_path / "old", "outlook").caption == expected["outlook"].caption
+    days = pd.read_csv(folder / "outlook.csv", keep_default_na=False)
+    days.drop(columns="or_worse").to_csv(tmp_path / "old/outlook.csv", index=False)
+    found, wanted = report.figure(tmp_path / "old", "outlook"), expected["outlook"]
+    assert found.caption == wanted.caption
+    assert found.tables["days"]["or_worse"].tolist() == pytest.approx(days["or_worse"].tolist())
 
 
 def test_a_saved_comparison_gives_the_figures_of_its_result(raw, tmp_path):

@@ -85,7 +85,7 @@ def load_result(folder: PathLike) -> RunResult | Comparison:
             f"The results in {folder} are incomplete or were edited ({error}). Write them again."
         ) from error
     raise InputError(
-        f"{folder} is not a folder that `airmend run` or `airmend compare` wrote. Give one of "
+        f"{folder} is not a folder that a run or a comparison wrote. Give one of "
         "those, such as a study's comparisons/NAME, or give `airmend plot` the data's files."
     )
 

@@ -71,9 +71,19 @@ def is_category_chance(column: str) -> bool:
 
 def worst_first(days: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """The rows of an outlook by falling index and, among equals, by the risk of worse."""
-    chances = days.reindex(columns=[probability_column(each) for each in scale.categories])
-    risk = chances.to_numpy(float) @ np.arange(len(scale.categories))
+    risk = _chances(days, scale) @ np.arange(len(scale.categories))
     return days.take(np.lexsort([-risk, -days["aqi"].to_numpy(float)]))
+
+
+def or_worse_chances(days: pd.DataFrame, scale: Scale) -> Floats:
+    """The chance of each row's `category` or worse, from the chances of the single categories."""
+    at = pd.Index([each.name for each in scale.categories]).get_indexer(days["category"])
+    return (_chances(days, scale) * (np.arange(len(scale.categories)) >= at[:, None])).sum(axis=1)
+
+
+def _chances(days: pd.DataFrame, scale: Scale) -> Floats:
+    """Each category's probability, shaped (row, category)."""
+    return days.reindex(columns=list(map(probability_column, scale.categories))).to_numpy(float)
 
 
 def _word(category: Category) -> str:

@@ -9,7 +9,7 @@ from airmend.report.charts import layer, legend, nominal, tooltips
 from airmend.report.drawing import Figure
 from airmend.report.page import Table
 from airmend.report.run_page.data import RunData, VariableData
-from airmend.standards.outlook import OR_WORSE, indexed_pollutants, worst_first
+from airmend.standards.outlook import OR_WORSE, indexed_pollutants, or_worse_chances, worst_first
 
 _MEAN = "mean"
 _BASES = {
@@ -202,5 +202,7 @@ def _days(run: RunData) -> pd.DataFrame:
     table = table.dropna(subset="aqi")
     leaders = [describe(name).label if pd.notna(name) else "" for name in table["pollutant"]]
     table = table.astype({"category": str})
+    if OR_WORSE not in table:  # Release 0.1.0 gave only each category's own chance.
+        table[OR_WORSE] = or_worse_chances(table, run.scale)
     chance = table[OR_WORSE].mask(table["category"] == _best(run), table["probability"])
     return table.assign(pollutant=leaders, chance=chance)
