@@ -15,6 +15,7 @@ from airmend.models.smoothing import interpolate
 from airmend.models.stored import Stored
 from airmend.models.transforms import moments, standardised
 from airmend.models.weather import with_wind_vector
+from airmend.parallel.tasks import run_tasks
 
 _FEWEST_PAIRS = 10  # A correlation on fewer shared steps counts as none.
 
@@ -59,31 +60,39 @@ class NearestNeighbours(Stored):
     def estimate(self, grid: Grid, wanted: Mask, rng: Generator) -> Floats:
         conditions = self._conditions(_columns(grid)[0])
         estimates = np.full(wanted.shape, np.nan)
-        for inputs, (station, target) in zip(
-            self.inputs_, np.ndindex(wanted.shape[1:]), strict=True
-        ):
-            gaps = wanted[:, station, target]
-            if gaps.any():
-                readings = self.readings_[:, station, target]
-                estimates[gaps, station, target] = self._average(readings, inputs, conditions[gaps])
+        gaps, filled = (each.reshape(len(each), -1) for each in (wanted, estimates))
+        numbers = np.flatnonzero(gaps.any(axis=0)).tolist()
+        averages = run_tasks(lambda n: self._average(n, conditions[gaps[:, n]]), numbers, "local")
+        for number, values in zip(numbers, averages, strict=True):
+            filled[gaps[:, number], number] = values
         return estimates
 
     def _conditions(self, columns: Floats) -> Floats:
         return standardised(interpolate(columns[:, self.used_]), *self.moments_)
 
-    def _average(self, readings: Floats, inputs: Ints, conditions: Floats) -> Floats | float:
-        donors = np.flatnonzero(~np.isnan(readings))
+    def _average(self, series: int, conditions: Floats) -> Floats | float:
+        """The estimates in these conditions, for a series numbered by station and then target."""
+        readings = self.readings_[:, *divmod(series, self.readings_.shape[2])]
+        donors, inputs = np.flatnonzero(~np.isnan(readings)), self.inputs_[series]
         if not len(donors):
             return np.nan
         if len(donors) <= self.k or not len(inputs):
             return readings[donors].mean()
-        points = self.conditions_[np.ix_(donors, inputs)]
-        # Correlated inputs lie along a diagonal. Turning it onto an axis changes no distance, and
-        # lets the tree rule out far more of its branches.
-        _, axes = np.linalg.eigh(points.T @ points)
-        tree = KDTree(points @ axes, leafsize=32, balanced_tree=False)
-        _, nearest = tree.query(conditions[:, inputs] @ axes, k=range(1, self.k + 1))
+        nearest = _nearest(self.conditions_[:, inputs][donors], conditions[:, inputs], self.k)
         return readings[donors[nearest]].mean(axis=1)
+
+
+def _nearest(points: Floats, queries: Floats, k: int) -> Ints:
+    """The positions of exactly the `k` nearest points to each query, shaped (query, k)."""
+    # Correlated inputs lie along a diagonal. Turning it onto an axis changes no distance, and lets
+    # the tree rule out far more of its branches. Sorting along it keeps a search within the cache.
+    axes = np.linalg.eigh(points.T @ points)[1]
+    points, queries = points @ axes, queries @ axes
+    order, turns = (each[:, -1].argsort(kind="stable") for each in (points, queries))
+    tree = KDTree(points[order], leafsize=64, balanced_tree=False)
+    nearest = np.empty((len(queries), k), int)
+    nearest[turns] = order[tree.query(queries[turns], k=range(1, k + 1))[1]]
+    return nearest
 
 
 def _columns(grid: Grid) -> tuple[Floats, list[str]]:
