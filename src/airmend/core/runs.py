@@ -32,7 +32,8 @@ def run_lengths(mask: Mask) -> Ints:
 
 def find_runs(mask: Mask) -> tuple[Ints, Ints, Ints]:
     """The column, first row and length of every run in a (time, series) mask, column by column."""
-    column, row = np.nonzero(np.diff(mask.T, prepend=False, append=False))
+    edges = np.flatnonzero(np.diff(mask.T, prepend=False, append=False))
+    column, row = np.divmod(edges, len(mask) + 1)  # `numpy.nonzero` is slow on two axes.
     return column[::2], row[::2], row[1::2] - row[::2]
 
 

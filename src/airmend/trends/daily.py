@@ -121,14 +121,7 @@ class DailyData:
 
     def calendar(self, season: float = _SEASON) -> Floats:
         """Regression columns for the level, the season, the weekday and the turn of the year."""
-        date = (100 * self.dates.month + self.dates.day).to_numpy()
-        return np.c_[
-            np.full(len(date), UNKNOWN),
-            season * waves(self.days, _SEASON_WAVES),
-            np.eye(7)[weekday(self.dates.to_numpy())],
-            (date >= 1224) | (date == 101),
-            np.isin(date, (1225, 1226)),
-        ]
+        return np.c_[np.full(len(self.days), UNKNOWN), season * self._waves, self._kinds_of_day]
 
     def weather_series(self, station: int) -> dict[str, Floats]:
         """A station's inputs at each step. Weather that it lacks is the network's median."""
@@ -178,6 +171,17 @@ class DailyData:
 
     def _days_with(self, values: Floats) -> Mask:
         return np.logical_or.reduceat(np.isfinite(values), self._starts)
+
+    @cached_property
+    def _waves(self) -> Floats:
+        return waves(self.days, _SEASON_WAVES)
+
+    @cached_property
+    def _kinds_of_day(self) -> Floats:
+        """The seven weekdays, the days from Christmas Eve to New Year, and Christmas itself."""
+        date = (100 * self.dates.month + self.dates.day).to_numpy()
+        holidays = np.c_[(date >= 1224) | (date == 101), np.isin(date, (1225, 1226))]
+        return np.c_[np.eye(7)[weekday(self.dates.to_numpy())], holidays]
 
     @cached_property
     def _parts_of_day(self) -> list[Floats]:

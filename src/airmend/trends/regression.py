@@ -78,17 +78,20 @@ def whiten(days: Floats, columns: Floats, noise: NoiseModels, weights: Floats) -
     band[parts, :, :-1] = -precision * kept
     factor = cholesky_banded(band.reshape(parts + 1, -1), lower=True, check_finite=False)
     weighted = columns.T * weights
-    right = np.tile(weighted.repeat(parts, axis=1), models)
-    solved = dtbtrs(factor, right.T, uplo="L", overwrite_b=True)[0].T
+    right = np.empty((width, models, rows, parts))
+    for part in range(parts):
+        right[..., part] = weighted[:, None]
+    solved = dtbtrs(factor, right.reshape(width, -1).T, uplo="L", overwrite_b=True)[0].T
     solved = solved.reshape(width, models, -1).transpose(1, 0, 2)
     factor = factor.reshape(band.shape)
     last = np.zeros((models, parts, parts))
-    for row, column in zip(*np.tril_indices(parts), strict=True):
-        last[:, row, column] = factor[row - column, :, -1, column]
+    for column in range(parts):
+        last[:, column:, column] = factor[: parts - column, :, -1, column].T
     inverse = np.linalg.inv(last)
+    pivots = factor[0] ** 2 / np.concatenate([1 / noise.variances[:, None], precision], axis=1)
     return Whitened(
         weighted @ columns - solved @ solved.mT,
-        (2 * np.log(factor[0]).sum(1) - np.log(precision).sum(1) + np.log(noise.variances)).sum(1),
+        np.log(pivots).sum((1, 2)),
         inverse.mT @ solved[:, :, -parts:].mT,
         inverse.mT @ inverse,
     )
