@@ -10,6 +10,7 @@ from support import command
 import airmend
 from airmend.core.geometry import distances
 from airmend.spatial import Interpolator, estimates
+from airmend.spatial.windows import Calendar
 
 
 def test_the_date_line_is_like_any_other(city, split):
@@ -207,3 +208,17 @@ def test_fetching_the_weather_sends_no_home(small, open_meteo):
     assert table["pm25"].notna().all()
     sent = [float(lat) for each in open_meteo.requests for lat in each["latitude"].split(",")]
     assert 44.7 < max(sent) < 45.3
+
+
+@pytest.mark.parametrize("by", [None, "hour", "day", "month", "all"])
+def test_the_rows_that_own_dates_get_are_known_beforehand(by):
+    """Steps at half past lie across midnight, so a start may fall in the previous day's step."""
+    times = pd.date_range("2024-01-20 00:30", periods=500, freq="h", unit="us")
+    minutes = np.sort(np.random.default_rng(0).integers(-300, 3300, (300, 2)) * 10) + np.array(
+        [0, 5]
+    )
+    spans = times[0].to_numpy() + minutes.astype("m8[m]")
+    spans[:20, 0] = spans[10:30, 1] = np.datetime64("NaT")
+    calendar = Calendar.of(times, pd.Timedelta("1h"), by)
+    made = calendar.windows(spans, len(spans)).asked.sum()
+    assert made <= calendar.most_rows(spans, len(spans)) <= made + len(spans)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,12 +67,7 @@ class Estimates:
 
     def __post_init__(self) -> None:
         self._layers = [_Layer(each, self.places, self.shaping) for each in self.fields]
-        spans, periods = self.places.spans, len(self.calendar.starts)
-        self._rows = periods * len(self.places.names)
-        if spans is not None:
-            starts = self.calendar.starts.to_numpy()
-            first = np.where(np.isnat(spans[:, 0]), 0, np.searchsorted(starts, spans[:, 0]))
-            self._rows = int((np.searchsorted(starts, spans[:, 1]) - first + 1).sum())
+        self._rows = self.calendar.most_rows(self.places.spans, len(self.places.names))
         if self._rows > MOST_ROWS:
             raise InputError(
                 f"That makes {self._rows:,} rows, and the limit is {MOST_ROWS:,}. Take longer "
@@ -87,7 +83,7 @@ class Estimates:
                 f"{self._rows:,} rows are too many for one table. Take longer means with --by, or "
                 "write them in pieces with Interpolator().fit_apply(...).write(path)."
             )
-        return pd.concat(self.pieces()).sort_index(kind="stable").reset_index(drop=True)
+        return _joined(self.pieces(), self._rows)
 
     def write(self, path: PathLike) -> None:
         """Write a table as `airmend.write` does, or a grid as CF netCDF if the name ends in .nc."""
@@ -289,6 +285,27 @@ class _Layer:
                 f"{self.name}: {counted(unknown, noun)} with a blank or an unknown kind in "
                 f"{listed(self.field.model.effects.columns)} taken as average, and less sure."
             )
+
+
+def _joined(pieces: Iterable[pd.DataFrame], most_rows: int) -> pd.DataFrame:
+    """The rows of all pieces in the order of their index, with no second copy of them in memory."""
+    columns: dict[str, Any] = {}
+    index, stop = np.empty(most_rows, np.int32), 0
+    for piece in pieces:
+        rows = slice(stop, stop := stop + len(piece))
+        index[rows] = piece.index
+        for name, values in piece.items():
+            if not isinstance(values.dtype, np.dtype):  # Names and flags.
+                columns.setdefault(name, []).append(values.reset_index(drop=True))
+                continue
+            if name not in columns:
+                columns[name] = np.empty(most_rows, values.dtype)
+            columns[name][rows] = values.to_numpy()
+    order = index[:stop].argsort(kind="stable")
+    for name, values in columns.items():
+        whole = pd.concat(values, ignore_index=True).array if isinstance(values, list) else values
+        columns[name] = whole[order]
+    return pd.DataFrame(columns, copy=False)
 
 
 def _runs_of(positions: Ints, size: int) -> list[Ints]:

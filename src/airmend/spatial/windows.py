@@ -59,17 +59,30 @@ class Calendar:
         """Whether a row can stand for more than one step."""
         return self.by == "all" or bool(np.diff(self.edges).max() > 1)
 
+    def most_rows(self, spans: np.ndarray | None, count: int) -> int:
+        """An upper limit on the `windows` that get a row, found without making them."""
+        if spans is None or self.by == "all":
+            return len(self.starts) * count
+        first, stop = self._in_steps(spans, count).T
+        ended = np.searchsorted(self.edges[1:], first, "right")
+        return int((np.searchsorted(self.edges[:-1], stop) - ended).sum())
+
     def windows(self, spans: np.ndarray | None, count: int) -> Windows:
         """The periods at `count` places, cut to their own `spans` if they have any."""
-        own = np.tile([-np.inf, np.inf], (count, 1))
-        if spans is not None:
-            since = (spans - self.times[0].to_numpy()) / self.step.to_numpy()
-            own = np.where(np.isnan(since), own, np.c_[np.floor(since[:, 0]), np.ceil(since[:, 1])])
+        own = self._in_steps(spans, count)
         if self.by == "all":
             own = np.where(np.isinf(own), self.edges, own)
             return Windows(self, *np.maximum.accumulate(own, axis=1).astype(int).T[:, None])
         first = np.maximum(self.edges[:-1, None], own[:, 0]).astype(int)
         return Windows(self, first, np.minimum(self.edges[1:, None], own[:, 1]).astype(int))
+
+    def _in_steps(self, spans: np.ndarray | None, count: int) -> Floats:
+        """Each place's first step and the one after its last; infinite for an open end."""
+        own = np.tile([-np.inf, np.inf], (count, 1))
+        if spans is None:
+            return own
+        since = (spans - self.times[0].to_numpy()) / self.step.to_numpy()
+        return np.where(np.isnan(since), own, np.c_[np.floor(since[:, 0]), np.ceil(since[:, 1])])
 
 
 @dataclass(frozen=True, eq=False)
