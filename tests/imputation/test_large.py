@@ -1,6 +1,5 @@
 """Filling from Parquet to Parquet, a region at a time."""
 
-import os
 import subprocess
 import sys
 from io import BytesIO
@@ -255,39 +254,37 @@ def test_a_very_wide_file_is_refused_before_its_footer_is_read(network, monkeypa
         in_regions(network)
 
 
-CAPPED = """
-import resource, psutil, airmend
-from airmend.imputation.large import fill_parquet
+PEAK = """
+import tracemalloc, pyarrow, airmend
 from airmend.io.partitioned import parquet
 
-parquet.CELLS = 300_000
-options = {"method": "linear", "check": False}
+parquet.CELLS = 100_000
+options = {"method": "linear", "check": False, "stations_at_once": 6}
 with airmend.workers(jobs=1):
-    airmend.fill(airmend.generate(2, 10), **options)  # Loads the libraries.
-    cap = psutil.Process().memory_info().data + 200_000_000
-    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-    summary = fill_parquet("in.parquet", "out.parquet", stations_at_once=50, **options)
-    print(summary.counts.sum().sum())
-    try:
-        airmend.fill("in.parquet", **options)
-    except MemoryError:
-        print("out of memory")
+    airmend.generate(2, 10).to_parquet("first.parquet")
+    airmend.fill_parquet("first.parquet", "out.parquet", **options)  # Loads the libraries.
+    tracemalloc.start()
+    airmend.fill_parquet("in.parquet", "out.parquet", **options)
+print(tracemalloc.get_traced_memory()[1] + pyarrow.default_memory_pool().max_memory())
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce this limit")
-def test_regions_fit_under_a_cap_that_the_whole_network_does_not():
-    rng, stations, steps = np.random.default_rng(0), 500, 4_000
+def test_regions_need_less_memory_than_the_whole_networks_result_alone():
+    """Any fill of the whole network must hold that table, however little it needs besides."""
+    rng, stations, steps = np.random.default_rng(0), 48, 20_000
     table = {
         "time": pd.date_range("2024-01-01", periods=steps, freq="h").repeat(stations),
         "station": pd.Categorical(np.tile(np.arange(stations), steps)).rename_categories(str),
         "pm25": np.where(rng.random(stations * steps) < 0.05, np.nan, 20.0),
     }
     table["pm25"] += rng.integers(10, size=stations * steps)
+    table |= {"lat": np.tile(np.arange(stations) / 100, steps), "lon": 10.0}
     pd.DataFrame(table).to_parquet("in.parquet", row_group_size=stations * steps)
-    # The usual allocators reserve far more than they use, and that counts against the cap.
-    plain = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1", "OMP_NUM_THREADS": "1"}
-    done = subprocess.run(
-        [sys.executable, "-c", CAPPED], capture_output=True, text=True, env=os.environ | plain
-    )
-    assert done.stdout.splitlines() == ["2000000", "out of memory"], done.stderr
+    # The bytes asked of NumPy and Arrow are counted. Unlike the process's size, they depend on no
+    # allocator or thread. Arrow's peak cannot be reset, hence a process of its own.
+    done = subprocess.run([sys.executable, "-c", PEAK], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    filled = pd.read_parquet("out.parquet")
+    assert len(filled) == stations * steps
+    assert filled["pm25"].notna().mean() > 0.999
+    assert int(done.stdout) < filled.memory_usage(deep=True).sum()

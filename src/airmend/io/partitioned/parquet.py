@@ -97,7 +97,8 @@ class ParquetFiles:
             done = 0
             for table in self._tables(self.columns):
                 numbered = table.append_column(_ROW, pa.array(done + np.arange(len(table))))
-                store.add(numbered, self._stations(table).map(partition_of).to_numpy())
+                station, names = self._stations(table).factorize()
+                store.add(numbered, partition_of[names].to_numpy()[station])
                 done += len(table)
             for partition in progress(partition_of.unique(), "Reading"):
                 yield self._read(store.take([partition]).to_pandas(), options)
