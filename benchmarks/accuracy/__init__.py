@@ -1,0 +1,1 @@
+"""The tests behind docs/accuracy.md that `airmend compare` cannot make."""
