@@ -188,7 +188,7 @@ def test_drift_is_found_after_a_change_of_level_and_not_before(seed):
             "Add a column origin",
         ),
         (lambda t: t.assign(station=t["station"] + "x"), "the same names in both"),
-        (lambda t: t.assign(time=t["time"] + 900 * DAY), "No forecast could be scored: after the"),
+        (lambda t: t.assign(time=t["time"] + 900 * DAY), "scored .after the last reading.. Give"),
         (lambda t: t[KEYS].assign(no2=5.0), "The forecasts hold no2, and the readings pm25, o3"),
     ],
 )

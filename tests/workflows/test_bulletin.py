@@ -48,6 +48,15 @@ def test_the_bulletin_gives_the_models_chances_and_names_who_is_silent(network, 
         assert f"{airmend.report.wording.chance(chance)} somewhere".replace(">", "&gt;") in page
 
 
+def test_the_page_admits_a_short_index_and_words_the_top_category(network, model, tmp_path):
+    smog = network.assign(pm25=network["pm25"] + 300)
+    for scale, short in ("us", False), ("europe", True):  # Europe's index needs NO2.
+        airmend.run(smog, tmp_path, model=model, scale=scale)
+        page = (tmp_path / "report.html").read_text()
+        assert ("rests on fewer pollutants" in page) == short
+    assert re.search(r"Chance (&gt;)?\d+%", page)
+
+
 def test_fresh_readings_get_no_warning_of_age(network, model):
     now = pd.Timestamp.now().floor("h")
     fresh = network.assign(time=network["time"] + (now - network["time"].max()))

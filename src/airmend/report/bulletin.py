@@ -104,6 +104,7 @@ def write_bulletin(bulletin: Bulletin, path: PathLike) -> None:
             Box(c.name, [c.advice], c.name) for c in scale.categories[::-1] if c.name in coming
         ],
         notes=[
+            *_shortfall(shown),
             *_rejections(bulletin),
             *wording.for_readers(bulletin.warnings, set(bulletin.forecast["station"])),
             *credits,
@@ -148,7 +149,8 @@ def _station_box(bulletin: Bulletin, row: pd.Series) -> Box:
         return Box(amount)
     at = [each.name for each in bulletin.scale.categories].index(row["category"])
     chances = [wording.chance(each) for each in _or_worse(bulletin.scale, row, "")]
-    odds = [f"this{wording.or_worse(row['category'], bulletin.scale)} {chances[at]}"] if at else []
+    worse = wording.or_worse(row["category"], bulletin.scale)
+    odds = [f"{'this' + worse if worse else 'chance'} {chances[at]}"] if at else []
     odds += [f"worse\N{NO-BREAK SPACE}{chances[at + 1]}"] if at + 1 < len(chances) else []
     lines = [", ".join(odds).capitalize(), *([amount] if pd.notna(row[name]) else [])]
     return Box(row["category"], lines, row["category"])
@@ -225,6 +227,13 @@ def _silences(bulletin: Bulletin) -> list[str]:
             f"{station} has sent no {'reading' if len(rows) == len(names) else what} {since}."
         )
     return lines
+
+
+def _shortfall(days: pd.DataFrame) -> list[str]:
+    """A note if some station's index lacks pollutants that the scale needs."""
+    if "complete" not in days or days["complete"].all():
+        return []
+    return ["A category may be too low, as it rests on fewer pollutants than the scale asks for."]
 
 
 def _rejections(bulletin: Bulletin) -> list[str]:

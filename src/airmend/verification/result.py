@@ -114,7 +114,10 @@ def score_issued(
     counts = [(*key, count) for key, count in unscored.items() if count]
     if not pairs:
         reasons = listed(dict.fromkeys(reason for _, _, reason, _ in counts))
-        raise InputError(f"No forecast could be scored: {reasons}. Check the dates of both sides.")
+        raise InputError(
+            f"No forecast could be scored ({reasons}). Give --against the readings of the days "
+            "that were forecast, once they have come in."
+        )
 
     def thresholds(each: Pairs) -> Iterable[float]:
         if each.step < DAY:
