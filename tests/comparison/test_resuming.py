@@ -1,13 +1,15 @@
 import json
 import shlex
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import command
 
 import airmend
 from airmend import compare_fill
-from airmend.comparison import experiment
+from airmend.comparison import Candidate, experiment
+from airmend.comparison.runs import Checkpoints, Trial
 from airmend.imputation.methods.baselines import ForwardFill
 
 
@@ -48,6 +50,22 @@ def test_finished_methods_survive_an_interruption(data, tmp_path):
 def test_other_settings_start_afresh(data, tmp_path, change):
     assert resumed(data, tmp_path) == [False]
     assert resumed(data, tmp_path, **change) == [False]
+
+
+@pytest.mark.parametrize(
+    "candidate",
+    [
+        Candidate("lstm", settings={"warm_start": "start.airmend"}),
+        Candidate("auto", fill_with="lstm:warm_start=start.airmend"),
+    ],
+)
+def test_another_model_under_a_warm_starts_name_starts_afresh(candidate, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trial, paths = Trial("runs", 0, np.arange(3), pd.DataFrame({"observed": [1.0]})), []
+    for content in b"first", b"first", b"second":
+        (tmp_path / "start.airmend").write_bytes(content)
+        paths.append(Checkpoints(tmp_path, "the same data").path(candidate, trial))
+    assert paths[0] == paths[1] != paths[2]
 
 
 def test_other_data_or_versions_start_afresh(data, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 from airmend.core.errors import InputError
-from airmend.core.files import setting_text
+from airmend.core.files import PathLike, setting_text
 from airmend.core.options import Names, parse_names
 from airmend.forecasting.methods import METHODS as FORECASTERS
 from airmend.imputation.methods import METHODS as FILLERS
@@ -56,6 +56,12 @@ class Candidate:
         names = {self.method, (self.fill_with or "").split(":")[0]} if self.named else set()
         entries = chain(FILLERS.entries.items(), FORECASTERS.entries.items())
         return self.named and not any(entry.extra for name, entry in entries if name in names)
+
+    @property
+    def warm_starts(self) -> list[PathLike]:
+        """The saved models that its method or its filler starts training from."""
+        filler = parse_candidate(self.fill_with).settings if self.fill_with else {}
+        return [path for each in (self.settings, filler) if (path := each.get("warm_start"))]
 
     def describe(self) -> dict[str, Any]:
         """The candidate as plain values, for settings.json."""

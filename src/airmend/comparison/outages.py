@@ -160,9 +160,9 @@ class OutagePlan:
         for name, days in ("high", means > threshold), ("low", means <= threshold):
             before = len(taken)
             for start in rng.permutation(grid.times.searchsorted(means.index[days])):
-                if len(taken) - before < self.days and np.all(
-                    abs(start - np.array(taken)) >= apart
-                ):
+                if len(taken) - before == self.days:
+                    break
+                if np.all(abs(start - np.array(taken)) >= apart):
                     taken.append(start)
             if len(taken) - before < self.days:
                 found = counted(len(taken) - before, f"{name} day")

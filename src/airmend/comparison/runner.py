@@ -50,22 +50,18 @@ def _evaluate_all(
     """Run in parallel the candidates that can go to a worker, and then the others in turn."""
     tasks: dict[Key, _Task] = {}
     for number, candidate in pairs:
-        if (
-            candidate.runs_on_workers
-        ):  # Forecasters that follow one filler are one task, which fits it once.
-            key = (
-                f" after {candidate.fill_with}" if candidate.fill_with else candidate.label,
-                number,
-            )
+        if candidate.runs_on_workers:
+            # Forecasters that follow one filler are one task, which fits it once.
+            filler = candidate.fill_with
+            key = f" after {filler}" if filler else candidate.label, number
             tasks.setdefault(key, (number, trials[number], []))[2].append(candidate)
     worthwhile = cells * len(tasks) > _FEWEST_CELLS
     most_jobs = max(_CELLS_AT_ONCE // cells, 1) if worthwhile else 1
     work = partial(_evaluate_task, evaluate)
     for runs in run_tasks(work, tasks.values(), "processes", "Comparing", most_jobs):
         yield from runs
-    for number, candidate in progress(
-        [pair for pair in pairs if not pair[1].runs_on_workers], "Comparing"
-    ):
+    staying = [(number, each) for number, each in pairs if not each.runs_on_workers]
+    for number, candidate in progress(staying, "Comparing"):
         yield from _evaluate_task(evaluate, (number, trials[number], [candidate]))
 
 

@@ -76,7 +76,8 @@ def outcome_of(answer: pd.DataFrame, cells: pd.DataFrame) -> Floats:
 class Checkpoints:
     """A folder of finished runs, each named by a digest of all that went into it.
 
-    A user's own object is never kept, since nothing can tell whether its code has changed.
+    A user's own object is never kept, since nothing can tell whether its code has changed. A saved
+    model that training starts from counts by its content.
     """
 
     def __init__(self, folder: PathLike | None, context: object) -> None:
@@ -88,7 +89,8 @@ class Checkpoints:
         if self.folder is None or not candidate.named:
             return None
         cells = pd.util.hash_pandas_object(trial.cells, index=False).to_numpy()
-        parts = self.context, replace(candidate, label=""), trial.seed, trial.hidden, cells
+        parts: tuple = self.context, replace(candidate, label=""), trial.seed, trial.hidden, cells
+        parts += tuple(Path(path).read_bytes() for path in candidate.warm_starts)
         return self.folder / f"{joblib.hash(parts, 'sha1')}.npz"
 
     @staticmethod
@@ -96,9 +98,8 @@ class Checkpoints:
         """The run that is kept at a path; None if it is absent or damaged."""
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as kept:
-                return Run(kept["outcome"], *json.loads(kept["about"].item()))._replace(
-                    resumed=True
-                )
+                run = Run(kept["outcome"], *json.loads(kept["about"].item()))
+            return run._replace(resumed=True)
         except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
             return None
 
