@@ -63,7 +63,7 @@ class ForecastNetwork(nn.Module):
     def forward(self, past: Tensor, ahead: Tensor, leads: Tensor) -> Tensor:
         """(window, step, channel) and (example, lead, channel) to (example, lead, target).
 
-        If the architecture is `SHARING`, a window may serve several examples, whose origins are
+        With an architecture in `CAUSAL`, a window may serve several examples, whose origins are
         the ends of its last patches.
         """
         past = self.thin(past.mT).mT

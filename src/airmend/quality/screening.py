@@ -28,6 +28,7 @@ from airmend.quality.overrides import (
     overrides_for,
 )
 from airmend.quality.rules import ONE_SIDED, RULES, Rule, ceiling, unit
+from airmend.quality.windows import positions
 
 _RULE_NAMES = tuple(summary.MEANINGS)
 _KEEP, _SUSPECT, _REJECT = map(ACTIONS.index, (KEEP, SUSPECT, REJECT))
@@ -61,7 +62,7 @@ class ScreenedGrid:
     @cached_property
     def findings(self) -> pd.DataFrame:
         """`time station variable value rule action`, sorted by station, time and variable."""
-        cells = _cells(self.action > _KEEP)
+        cells = positions(self.action > _KEEP)
         order = np.argsort(cells[1], kind="stable")
         step, station, variable = cells = tuple(each[order] for each in cells)
         return pd.DataFrame(
@@ -135,7 +136,7 @@ class Screening:
         """How many readings stand at full scale, for each of these columns that has any."""
         counts: Counter[str] = Counter()
         for part in self.parts:
-            layers = _cells(part.suspect & (part.rule == RULES.index(ceiling)))[2]
+            layers = positions(part.suspect & (part.rule == RULES.index(ceiling)))[2]
             counts.update(part.grid.variables[layer] for layer in layers)
         return {name: counts[name] for name in names if counts[name]}
 
@@ -148,7 +149,7 @@ class Screening:
                 for axis in ("times", "stations", "variables")
             ]
             for mask, own in zip(masks, (part.rejected, part.suspect, part.overruled), strict=True):
-                cells = np.array([axis[at] for axis, at in zip(axes, _cells(own), strict=True)])
+                cells = np.array([axis[at] for axis, at in zip(axes, positions(own), strict=True)])
                 mask[tuple(cells[:, (cells >= 0).all(axis=0)])] = True
         return masks
 
@@ -196,12 +197,12 @@ def screen_table(
     causal: bool = False,
 ) -> Screening:
     """Judge these columns of a regular table, each series at its own step."""
-    parts = dict(_by_step(table, steps, names))
+    parts = list(_by_step(table, steps, names))
     excerpt = causal or len(parts) > 1
     if overrides is not None and len(parts) > 1 and not causal:
         overrides = overrides_for(overrides, table["station"].unique().tolist())
     screened = []
-    for (step, _), part in parts.items():
+    for step, part in parts:
         grid = Grid.from_table(part, names, step)
         wanted = None if overrides is None else decisions(overrides, grid, partial=excerpt)
         screened.append(_screen_rows(part, grid, wanted, causal))
@@ -210,22 +211,21 @@ def screen_table(
 
 def _by_step(
     table: pd.DataFrame, steps: Steps, names: Sequence[str]
-) -> Iterator[tuple[tuple[pd.Timedelta, int], pd.DataFrame]]:
+) -> Iterator[tuple[pd.Timedelta, pd.DataFrame]]:
     """For each step and phase, the rows that have values on it, with their other values emptied."""
     if not np.ptp(steps.rows) and all(steps.of(name) is steps.rows for name in names):
-        yield (pd.Timedelta(steps.rows[0]), 0), table
+        yield pd.Timedelta(steps.rows[0]), table
         return
     elapsed = table["time"].to_numpy("M8[us]").view("m8[us]")
     held = {name: table[name].notna().to_numpy() for name in names}
-    for step in sorted({step for name in names for step in steps.used_by(name)}) or [
-        steps.longest([])
-    ]:
+    used = sorted({step for name in names for step in steps.used_by(name)})
+    for step in used or [pd.Timedelta(steps.rows.min())]:
         own = {name: held[name] & (steps.of(name) == step) for name in names}
         rows = np.any([steps.rows == step, *own.values()], axis=0)
         phases = elapsed % step.to_numpy()
-        for at, phase in enumerate(np.unique(phases[rows])):
-            values = {name: table[name].where(cells | ~held[name]) for name, cells in own.items()}
-            yield (step, at), table.assign(**values)[rows & (phases == phase)]
+        values = {name: table[name].where(cells | ~held[name]) for name, cells in own.items()}
+        for phase in np.unique(phases[rows]):
+            yield step, table.assign(**values)[rows & (phases == phase)]
 
 
 def _screen_rows(
@@ -306,8 +306,3 @@ def _warn_of_units(grid: Grid, wrong: Mask) -> None:
                 f"{name} at {stations} cannot be in {describe(name).unit}. "
                 f"Give its unit with --unit {name}=UNIT."
             )
-
-
-def _cells(mask: Mask) -> tuple[Ints, ...]:
-    """`numpy.nonzero`, which is slow on several axes."""
-    return np.unravel_index(np.flatnonzero(mask), mask.shape)

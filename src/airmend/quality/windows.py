@@ -8,9 +8,9 @@ MAD_TO_SIGMA = 1.4826  # For a normal distribution.
 _SAMPLED_CELLS = 600_000
 
 
-def positions(cells: Mask) -> tuple[Ints, Ints]:
-    """The step and station of each True cell, several times as fast as `numpy.nonzero`."""
-    return np.divmod(np.flatnonzero(cells), cells.shape[1])
+def positions(cells: Mask) -> tuple[Ints, ...]:
+    """Where the True cells lie on each axis: `numpy.nonzero`, but several times as fast."""
+    return np.unravel_index(np.flatnonzero(cells), cells.shape)
 
 
 def shifted(values: Floats, steps: int) -> Floats:

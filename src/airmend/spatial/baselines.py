@@ -42,10 +42,12 @@ class InverseDistance(Stored):
 
     power: float = 2.0
 
-    def fit(self, sites: Sites) -> None:
-        """There is nothing to learn."""
+    def __post_init__(self) -> None:
         if not 0 < self.power <= 20:
             raise InputError(f"The setting power must be above 0 and at most 20, not {self.power}.")
+
+    def fit(self, sites: Sites) -> None:
+        """There is nothing to learn."""
 
     def surface(self, sites: Sites) -> Surface:
         present = np.isfinite(sites.values).astype(float)

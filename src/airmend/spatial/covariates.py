@@ -1,6 +1,6 @@
-"""What the user knows beside the readings: columns that describe sites, and a model's field.
+"""The effect of columns that describe the sites, such as their height, on their lasting levels.
 
-Either is kept only if it lowers the error at sites that had no part in fitting it.
+A column is kept only if it lowers the error at sites that had no part in fitting it.
 """
 
 from __future__ import annotations

@@ -46,10 +46,8 @@ class ErrorField:
         rng, steps = np.random.default_rng(seed), len(windows.calendar.times)
         # Cauchy wave numbers give a correlation that falls exponentially with distance.
         numbers = rng.normal(size=(3, _WAVES)) / np.abs(rng.normal(size=_WAVES)) / self._ranges
-        phases = globe.cartesian(np.nan_to_num(points)) @ numbers + rng.uniform(
-            0, 2 * np.pi, _WAVES
-        )
-        waves = np.cos(phases)
+        phases = rng.uniform(0, 2 * np.pi, _WAVES)
+        waves = np.cos(globe.cartesian(np.nan_to_num(points)) @ numbers + phases)
         waves /= np.linalg.norm(waves, axis=1, keepdims=True)
 
         totals = np.zeros((steps + 1, _WAVES))
@@ -61,7 +59,7 @@ class ErrorField:
                 totals[1:] += np.sqrt(share) * lfilter([1], [1, -kept], shocks).T
         totals = totals.cumsum(axis=0)
 
-        edges = windows.calendar.edges.clip(0, steps)
+        edges = windows.calendar.edges_within
         sums = (np.diff(totals[edges], axis=0) @ waves.T)[period, place]
         first, stop = windows.first[period, place], windows.stop[period, place]
         cut = (first != edges[period]) | (stop != edges[period + 1])

@@ -24,7 +24,8 @@ from airmend.models.new_data import for_fitted_model
 from airmend.models.stored import Stored
 from airmend.parallel.blas import one_blas_thread
 from airmend.quality import Data, Overrides, Prepared, prepare, require_checks
-from airmend.spatial.estimates import MOST_DRAWS, Estimates, Shaping
+from airmend.spatial.columns import Shaping
+from airmend.spatial.estimates import MOST_DRAWS, Estimates
 from airmend.spatial.field import Field, FieldModel, Modelled
 from airmend.spatial.method import SpatialMethod
 from airmend.spatial.methods import METHODS
@@ -156,11 +157,8 @@ class Interpolator(Estimator, Stored):
         draws: int = 0,
         **reading: Any,
     ) -> Estimates:
-        shaping, listing, order = (
-            self._shaping(draws),
-            reading.get("stations"),
-            reading.get("date_order"),
-        )
+        shaping = self._shaping(draws)
+        listing, order = reading.get("stations"), reading.get("date_order")
         if at is not None and grid is not None:
             raise InputError("Give either --at or --grid, and not both.")
         if bounds is not None and grid is None:

@@ -27,6 +27,8 @@ _MOST_ERRORS = 30_000
 # Before any site is seen, a place's lasting error is taken to have this deviation, with the weight
 # of so many sites. Two or three stations that agree do not show that everywhere else does.
 _USUAL_OFFSET, _PRIOR_SITES = 0.15, 2.0
+_HALF_TRUSTED = 30  # Sites whose own lasting errors speak for half of the variance at the next one.
+_T_QUANTILES, _FEWEST_DRAWN = 500, 10_000
 _USUAL_SLOPE, _SLOPE_RIDGE = 0.25, 4.0  # Of the log error on the log distance.
 
 
@@ -220,10 +222,9 @@ def _at_unseen_sites(errors: Floats, site: Ints, rng: np.random.Generator) -> Fl
     count = len(offsets)
     freedom = count - 1 + _PRIOR_SITES
     variance = ((count - 1) * np.mean(offsets**2) + _PRIOR_SITES * _USUAL_OFFSET**2) / freedom
-    seen = count / (count + 30)  # The share of an offset's variance that the sample speaks for.
-    rows = np.resize(np.arange(len(errors)), max(len(errors), 10_000))
-    fresh = rng.permutation(
-        stdtrit(freedom, (np.arange(500) + 0.5) / 500).repeat(len(rows) // 500 + 1)
-    )
+    seen = count / (count + _HALF_TRUSTED)
+    rows = np.resize(np.arange(len(errors)), max(len(errors), _FEWEST_DRAWN))
+    quantiles = stdtrit(freedom, (np.arange(_T_QUANTILES) + 0.5) / _T_QUANTILES)
+    fresh = rng.permutation(quantiles.repeat(len(rows) // _T_QUANTILES + 1))
     lasting = np.sqrt((1 - seen) * variance) * fresh[: len(rows)]
     return errors[rows] + (np.sqrt(seen) - 1) * offsets[site[rows]] + lasting

@@ -13,10 +13,8 @@ def mean_field(network: Network, points: Floats) -> tuple[Floats, Floats]:
     """The record's mean at each (lat, lon) row, and its deviation in the units of `site_levels`."""
     sites, neighbourhoods = network.sites, network.neighbourhoods
     levels, mean = site_levels(sites)
-    variogram, (level, deviation) = (
-        level_variogram(levels, sites.places),
-        np.zeros((2, len(points))),
-    )
+    variogram = level_variogram(levels, sites.places)
+    level, deviation = np.zeros((2, len(points)))
     for number, (served, shares) in neighbourhoods.serving(points).items():
         members = neighbourhoods.members[number]
         kriging = Kriging(variogram, sites.places[members])

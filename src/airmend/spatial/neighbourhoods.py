@@ -70,10 +70,8 @@ class Neighbourhoods:
 
     def _with_stand_ins(self, members: Ints, candidates: Ints) -> Ints:
         """Add the first sites that report while the members are all out, as in a city's outage."""
-        silent, most = (
-            np.flatnonzero(~self._present[members].any(axis=0)),
-            len(members) + _STAND_INS,
-        )
+        silent = np.flatnonzero(~self._present[members].any(axis=0))
+        most = len(members) + _STAND_INS
         for site in candidates:
             if len(members) < most and (heard := self._present[site, silent]).any():
                 members, silent = np.append(members, site), silent[~heard]

@@ -14,6 +14,7 @@ from airmend.core.extras import missing_extra
 from airmend.core.files import PathLike, require_writable, staged_file
 from airmend.core.flags import FLAG, FLAGS, HI, LO
 from airmend.core.variables import describe
+from airmend.spatial.columns import CAPTURED, DISTANCE
 
 if TYPE_CHECKING:
     from airmend.spatial.estimates import Estimates
@@ -32,6 +33,7 @@ _SPECIES = {
 
 
 def is_netcdf(path: PathLike) -> bool:
+    """Whether an output's name asks for netCDF."""
     return str(path).lower().endswith(".nc")
 
 
@@ -96,9 +98,7 @@ def _write_axes(file: Any, estimates: Estimates) -> None:
         }
     )
     origin, hour = calendar.starts[0], pd.Timedelta(hours=1)
-    edges = (calendar.times[0] - origin) / hour + calendar.step / hour * calendar.edges.clip(
-        0, len(calendar.times)
-    )
+    edges = (calendar.times[0] - origin) / hour + calendar.step / hour * calendar.edges_within
     # Readers would move times with an offset to UTC, and so a day's label to the day before.
     clock = "the stations' clock" if np.isnan(offset) else f"UTC{offset:+g} h"
     since = {"units": f"hours since {origin:%Y-%m-%d %H:%M:%S}", "calendar": "proleptic_gregorian"}
@@ -127,10 +127,10 @@ def _declare(file: Any, name: str, column: str, estimates: Estimates) -> None:
         LO: f"Lower end of the {level} interval of {label}",
         HI: f"Upper end of the {level} interval of {label}",
         FLAG: f"Whether {label} is estimated or left empty",
-        "_capture": "Share of the period's steps behind the mean",
-        "_distance_km": f"Distance to the nearest station that measures {label}",
+        CAPTURED: "Share of the period's steps behind the mean",
+        DISTANCE: f"Distance to the nearest station that measures {label}",
     }
-    units = {"_capture": "%", "_distance_km": "km"}.get(ending, _UNITS.get(unit, unit))
+    units = {CAPTURED: "%", DISTANCE: "km"}.get(ending, _UNITS.get(unit, unit))
     attributes: dict[str, Any] = {"long_name": meanings.get(ending, f"{label}, {ending[1:]}")}
     if ending == FLAG:
         attributes["flag_values"] = np.arange(len(FLAGS.categories), dtype="i1")
@@ -142,7 +142,7 @@ def _declare(file: Any, name: str, column: str, estimates: Estimates) -> None:
         attributes["ancillary_variables"] = f"{name}{FLAG} {name}{LO} {name}{HI}"
         if name in _SPECIES:
             attributes["standard_name"] = f"mass_concentration_of_{_SPECIES[name]}_in_air"
-    dimensions = ("lat", "lon") if ending == "_distance_km" else ("time", "lat", "lon")
+    dimensions = ("lat", "lon") if ending == DISTANCE else ("time", "lat", "lon")
     chunks = {"time": min(len(file["time"]), 256), "lat": 1, "lon": min(len(file["lon"]), 256)}
     variable = file.createVariable(
         column,

@@ -59,6 +59,11 @@ class Calendar:
         """Whether a row can stand for more than one step."""
         return self.by == "all" or bool(np.diff(self.edges).max() > 1)
 
+    @property
+    def edges_within(self) -> Ints:
+        """The `edges`, with the outer two at the ends of the record."""
+        return self.edges.clip(0, len(self.times))
+
     def most_rows(self, spans: np.ndarray | None, count: int) -> int:
         """An upper limit on the `windows` that get a row, found without making them."""
         if spans is None or self.by == "all":
@@ -121,7 +126,7 @@ class Windows:
     def sums(self, values: Floats, places: Ints) -> tuple[Floats, Floats]:
         """The total and the count in each window of `values`, shaped (time, `places`)."""
         first, stop = self.first[:, places], self.stop[:, places]
-        edges = self.calendar.edges.clip(0, len(values))
+        edges = self.calendar.edges_within
         present = np.isfinite(values)
         if (first != edges[:-1, None]).any() or (stop != edges[1:, None]).any():
             steps = np.arange(len(values))[:, None]

@@ -13,7 +13,8 @@ from airmend.quality.rules.dropouts import dead, dropout
 from airmend.quality.rules.outliers import outlier
 from airmend.quality.rules.spikes import lone_ozone, spike
 from airmend.quality.rules.stuck import stuck
-from airmend.quality.rules.values import ceiling, impossible, missing_code, unit
+from airmend.quality.rules.units import unit
+from airmend.quality.rules.values import ceiling, impossible, missing_code
 from airmend.quality.rules.weather import weather_apart, weather_implausible, weather_stuck
 
 Rule = Callable[[Evidence], Verdicts]

@@ -40,9 +40,8 @@ def stuck(evidence: Evidence) -> Verdicts:
                 REJECT: lively & (lengths < len(rows) / 2),
             }
             for action, cells in found.items():
-                faulty = (
-                    eligible[action] & (lengths >= shortest[action]) & (chance < _RAREST[action])
-                )
+                unlikely = (lengths >= shortest[action]) & (chance < _RAREST[action])
+                faulty = eligible[action] & unlikely
                 for start, length in zip(starts[faulty], lengths[faulty], strict=True):
                     cells[rows[start : start + length], station] = True
         yield from (Verdict(name, cells, action) for action, cells in found.items())

@@ -12,8 +12,7 @@ from airmend.quality.neighbours import NOBODY
 from airmend.quality.windows import MAD_TO_SIGMA, median, shifted
 
 # How long a sensor may show one value. Fog holds the humidity, and a trade wind the vane.
-_LONGEST_STEADY = {"temp": DAY, "dew": DAY, "pres": 2 * DAY, "rh": 3 * DAY, "ws": 3 * DAY}
-_LONGEST_STEADY |= {"wd": 3 * DAY}
+_LONGEST_STEADY_DAYS = {"temp": 1, "dew": 1, "pres": 2, "rh": 3, "ws": 3, "wd": 3}
 _FEWEST_STEADY = 20  # Readings.
 
 _GALE = 20.0  # m/s
@@ -28,12 +27,12 @@ _SIGMAS = 3
 
 def weather_stuck(evidence: Evidence) -> Verdicts:
     """A weather sensor that shows one value for days."""
-    for name, longest in _LONGEST_STEADY.items():
+    for name, days in _LONGEST_STEADY_DAYS.items():
         if name not in evidence.values:
             continue
         values = evidence.values[name]
         repeat = values == shifted(values, 1)
-        least = max(evidence.grid.steps_in(longest), _FEWEST_STEADY)
+        least = max(evidence.grid.steps_in(days * DAY), _FEWEST_STEADY)
         stations, starts, repeats = find_runs(repeat)
         long = repeats + 1 >= least
         stuck = np.zeros(values.shape, bool)
