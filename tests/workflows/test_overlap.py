@@ -25,21 +25,21 @@ def test_both_run_at_once_and_are_heard_in_turn():
         return 2
 
     with collected_notes() as notes:
-        assert overlapped(first, second) == (1, 2)
+        assert overlapped(first, second, "Waiting") == (1, 2)
     assert notes == ["first", "second"]
 
 
 def test_an_error_of_the_first_does_not_wait_for_the_second():
     release, ended = threading.Event(), threading.Event()
     with pytest.raises(ValueError, match="'first'"):
-        overlapped(lambda: int("first"), lambda: (release.wait(PATIENCE), ended.set()))
+        overlapped(lambda: int("first"), lambda: (release.wait(PATIENCE), ended.set()), "")
     assert not ended.is_set()
     release.set()
 
 
 def test_an_error_of_the_second_reaches_the_caller():
     with pytest.raises(ValueError, match="'second'"):
-        overlapped(lambda: 1, lambda: int("second"))
+        overlapped(lambda: 1, lambda: int("second"), "")
 
 
 def test_a_limit_on_the_cores_leaves_none_spare():

@@ -9,7 +9,7 @@ from typing import TypeVar
 import joblib
 from joblib.parallel import get_active_backend
 
-from airmend.core.messages import Message, heard_by, tell, tracked_by
+from airmend.core.messages import Message, heard_by, progress, tell, tracked_by
 
 First = TypeVar("First")
 Second = TypeVar("Second")
@@ -20,8 +20,10 @@ def has_spare_cores() -> bool:
     return get_active_backend()[1] is None and joblib.cpu_count() > 1
 
 
-def overlapped(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
-    """Call `first` here, and `second` on another thread, without a progress bar.
+def overlapped(
+    first: Callable[[], First], second: Callable[[], Second], label: str
+) -> tuple[First, Second]:
+    """Call `first` here, and `second` on another thread. A progress bar with `label` waits for it.
 
     Notes and errors come as if they had been called in turn. If `first` fails or is interrupted,
     nothing waits for `second`, whose result is dropped.
@@ -35,7 +37,8 @@ def overlapped(first: Callable[[], First], second: Callable[[], Second]) -> tupl
     with quiet, ThreadPool(1) as pool:
         pending = pool.apply_async(unseen.run, [second])
         done = first()
-        pending.wait()
+        for waiting in progress([pending], label):
+            waiting.wait()
     for message in messages:
         tell(message)
     return done, pending.get()

@@ -31,6 +31,7 @@ from airmend.imputation.methods import METHODS as FILL_METHODS
 from airmend.io.names import with_values_named
 from airmend.io.row_labels import labelled_like
 from airmend.models.calendar import parse_country
+from airmend.models.columns import choose_variables
 from airmend.quality import Data, Overrides, Prepared, prepare
 from airmend.report import RunResult, write_report
 from airmend.report.bulletin import Bulletin
@@ -53,8 +54,8 @@ from airmend.workflows.outputs import REPORT, job_settings, require_files
 from airmend.workflows.overlap import has_spare_cores, overlapped
 from airmend.workflows.trends import trends_of_run
 
-# Up to here each stage leaves cores idle and needs little memory, so stages run together.
-_SMALL_ROWS = 20_000
+# Forecasting and filling each leave cores idle. Up to here, there is memory to do both at once.
+_OVERLAP_ROWS = 1_000_000
 
 
 def run(
@@ -189,34 +190,47 @@ def _analyse(
     scale: Scale,
 ) -> RunResult:
     """The tables of a run. The arrays behind them go when this returns."""
-    forecast = partial(_forecast_fields, forecaster, data, future, scale)
-    fill = partial(filler.fit_complete, data)
+    variables, _ = choose_variables(
+        data.table, parse_names(filler.variables), parse_names(filler.inputs)
+    )
+
+    def from_readings() -> dict[str, Any]:
+        forecasts = _forecast_fields(forecaster, data, future, scale)
+        release_memory()
+        return forecasts | {"trends": trends_of_run(data, variables, filler.level)}
+
     # The forecast comes first, since only the data can show its options to be wrong.
-    small = len(data.table) <= _SMALL_ROWS
-    if small and forecaster and filler.method == forecaster.method == "auto" and has_spare_cores():
-        forecasts, completion = overlapped(forecast, fill)
+    from_fills = partial(_fill_fields, filler, data, standard)
+    defaults = filler.method == "auto" and (forecaster is None or forecaster.method == "auto")
+    if defaults and len(data.table) <= _OVERLAP_ROWS and has_spare_cores():
+        first, second = overlapped(from_readings, from_fills, "Filling")
     else:
-        forecasts = forecast()
-        release_memory()
-        completion = fill()
-        release_memory()
+        first, second = from_readings(), from_fills()
+    leads = forecaster.horizon_ // filler.step_ if forecaster and "forecast" in first else 0
+    return RunResult(
+        findings=data.screening().findings if data.check else None,
+        model_errors=model_errors(second["filled"], variables, filler.step_, future, leads),
+        scale=scale,
+        level=filler.level,
+        **first,
+        **second,
+    )
+
+
+def _fill_fields(filler: Filler, data: Prepared, standard: Standard) -> dict[str, Any]:
+    """The fields of a `RunResult` that come from the fills."""
+    completion = filler.fit_complete(data)
+    release_memory()
     filled = completion.table()
     release_memory()
     # Estimates that the data came with stay, and this filler cannot speak for their errors.
     earlier = [name for name in filler.variables_ if is_estimate(data.table, name).any()]
     draws = DRAWS if earlier else completion.draws(DRAWS)
-    leads = forecaster.horizon_ // filler.step_ if forecaster and forecasts else 0
-    return RunResult(
-        filled,
-        findings=data.screening().findings if data.check else None,
-        fill_errors=filler.errors_[~filler.errors_["variable"].isin(earlier)],
-        model_errors=model_errors(filled, filler.variables_, filler.step_, future, leads),
-        summary=_summary(data, filled, draws, filler, standard),
-        trends=trends_of_run(data, filler.variables_, filler.level),
-        scale=scale,
-        level=filler.level,
-        **forecasts,
-    )
+    return {
+        "filled": filled,
+        "fill_errors": filler.errors_[~filler.errors_["variable"].isin(earlier)],
+        "summary": _summary(data, filled, draws, filler, standard),
+    }
 
 
 def _summary(
