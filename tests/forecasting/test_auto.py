@@ -17,7 +17,7 @@ from airmend.forecasting.auto.perceptron import Perceptron
 from airmend.forecasting.auto.regions import Regions
 from airmend.forecasting.auto.regression import fit_effects
 from airmend.forecasting.auto.sampling import Folds
-from airmend.forecasting.auto.upwind import Rings
+from airmend.forecasting.auto.surroundings import Surroundings
 from airmend.forecasting.method import Task, following
 from airmend.models import calendar
 from airmend.models.features import decayed_mean, trailing_mean, trailing_middle
@@ -182,17 +182,18 @@ def test_the_regression_finds_effects_that_change_with_the_lead_despite_outliers
     target = np.where(lead, -inputs[:, 1], 2 * inputs[:, 0]) + 0.3 * rng.standard_t(2, 8000)
     everything, half = np.ones(8000, bool), np.arange(8000) < 4000
     ones = np.ones(8000, "f4")
-    fits = fit_effects(
+    fits, fitted = fit_effects(
         inputs, np.eye(2)[lead], target, ones, np.full((2, 2), 1e-6), [everything, half]
     )
     np.testing.assert_allclose(fits, [[[2, 0], [0, -1]]] * 2, atol=0.04)
+    np.testing.assert_allclose(fitted[1], (inputs * fits[1].T[lead]).sum(axis=1), atol=1e-5)
 
 
 def test_the_perceptron_learns_a_product():
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(4000, 2)).astype("f4")
     target = inputs[:, 0] * inputs[:, 1]
-    options = {"noise": (np.ones(4000), np.zeros(2)), "steps": 800, "rng": rng}
+    options = {"noise": (np.ones(4000), np.zeros(2)), "hidden": (32, 32), "steps": 800, "rng": rng}
     network = Perceptron.fit(inputs, target, np.ones(4000), np.arange(3000), **options)
     assert (
         np.abs(network.predict(inputs[3000:]) - target[3000:]).mean() < 0.3 * np.abs(target).mean()
@@ -238,12 +239,51 @@ def wandering(rng, steps, kept):
 
 def test_rings_give_the_excess_and_its_direction():
     places = np.array([[0, 0], [0, 1], [1, 0], [0, -1], [np.nan, np.nan]])
-    found = {name: parts for name, *parts in Rings(places, 5).around({"air": np.eye(5)[[1]]})}
+    rings = Surroundings(places, Regions(np.zeros(5, int)))
+    found = {name: parts for name, *parts in rings.around({"air": np.eye(5)[[1]]})}
     mean, east, north = (each[0] for each in found["middle air"])
     # The centre has three neighbours, and only the eastern one is raised.
     assert (mean[0], east[0], north[0]) == pytest.approx((1 / 3.5, 1 / 3.5, 0), abs=1e-6)
     assert mean[4] == east[4] == 0
     assert "near air" not in found
+
+
+def test_the_wider_area_weighs_regions_by_their_distance():
+    places = np.array([[0, 0], [0, 0], [0, 2.698], [0, 90]])  # The third lies 300 km away.
+    area = Surroundings(places, Regions(np.array([0, 0, 1, 2]))).wider_area
+    near = 1 / (1 + np.e)
+    np.testing.assert_allclose(
+        area, [[1 - near, near, 0], [near, 1 - near, 0], [0, 0, 1]], atol=1e-3
+    )
+    assert Surroundings(places, Regions(np.zeros(4, int))).wider_area is None
+
+
+def test_a_wild_sensor_does_not_drown_the_others():
+    rng, steps = np.random.default_rng(0), 24 * 60
+    weather = wandering(rng, steps, 0.95)
+    history = Grid.from_table(airmend.generate(stations=4, days=60, faults=False))
+    history["temp"][:] = 15 + 3 * weather[:, None]
+    history["temp"][:, 0] = 15 + 40 * rng.normal(size=steps)
+    auto = AutoForecast(effort=0.05)
+    auto.fit(history, Task(("pm25",), 3))
+    seen = auto._covariates(history, np.array([steps - 1]), None).by_name["temp"].past[:, 0]
+    assert (
+        np.corrcoef(seen, weather)[0, 1]
+        > 0.85
+        > np.corrcoef(history["temp"].mean(1), weather)[0, 1]
+    )
+
+
+def test_years_that_the_model_keeps_need_not_be_worked_through_again(monkeypatch):
+    history = Grid.from_table(airmend.generate(stations=1, days=800, step="3h", faults=False))
+    history, last = history.select(["pm25"]), np.array([len(history.times) - 1])
+    for trained in 6_000, 2_000:  # The second leaves days that only the history holds.
+        auto = AutoForecast(effort=0.05)
+        auto.fit(history.during(None, trained), Task(("pm25",), 8))
+        assert 1_900 < auto._first_needed(history, last[0]) < trained
+        quick = auto.predict(history, last, None)
+        monkeypatch.setattr(auto, "_first_needed", lambda *_: 0)
+        np.testing.assert_allclose(quick, auto.predict(history, last, None), rtol=2e-3)
 
 
 def test_upwind_stations_help_when_steered_by_the_wind():

@@ -7,10 +7,10 @@ from copy import copy
 from typing import Any, Literal, Self
 
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from airmend import io
 from airmend.core.errors import InputError, choose
+from airmend.core.estimator import Estimator
 from airmend.core.files import PathLike
 from airmend.core.grid import Grid
 from airmend.core.messages import note
@@ -61,7 +61,7 @@ from airmend.standards.day_figures import DayFigure
 from airmend.standards.scales import load_scale
 
 
-class Forecaster(BaseEstimator, Stored, Fetching):
+class Forecaster(Estimator, Stored, Fetching):
     """Forecasts every station from the last time in the data, with calibrated uncertainty.
 
     Args:

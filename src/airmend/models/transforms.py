@@ -119,4 +119,6 @@ def moments(columns: Floats) -> tuple[Floats, Floats]:
 
 def standardised(columns: Floats, mean: Floats, deviation: Floats) -> Floats:
     """Columns in deviations from their `moments`, with zero in place of NaN."""
-    return np.nan_to_num((columns - mean) / deviation)
+    standard = (columns - mean) / deviation
+    np.copyto(standard, 0, where=np.isnan(standard))
+    return standard

@@ -24,6 +24,7 @@ class ForecastConstants(Stored):
     weather: WeatherEncoding = field(default=WeatherEncoding(2, 2, False, 12, derived=True))
     covariate_half_life: int = 7
     covariate_limits: tuple[float, float] = (-5, 8)  # In standard deviations.
+    wildest_sensor: float = 1.3  # Times the network's usual variation. Wilder ones are damped.
     # The same weeks of past years.
     past_window: int = 10  # The standard deviation of the window that they are averaged over.
     past_decay: float = 0.85  # The weight of a year, against the next.

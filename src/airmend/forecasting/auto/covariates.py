@@ -19,15 +19,16 @@ from airmend.core.variables import MODEL_SUFFIX, POLLUTANTS
 from airmend.forecasting.auto.constants import ForecastConstants
 from airmend.forecasting.auto.profile import half_lives
 from airmend.forecasting.auto.regions import Regions
-from airmend.forecasting.auto.upwind import Rings
+from airmend.forecasting.auto.surroundings import Surroundings
 from airmend.forecasting.method import Task
-from airmend.models.features import by_slot, decayed_mean, fallback, trailing_mean
+from airmend.models.features import by_slot, decayed_mean, fallback, median_present, trailing_mean
 from airmend.models.weather import WIND
 
 Supply = Callable[[slice], Floats]  # The known variables for some of the origins.
 
 _CHUNK_CELLS = 2_000_000
 _SHALLOWEST, _CALM = 100, 0.5  # In m and m/s. Even the stillest night mixes a little.
+_LEAST_VARIATION = 0.3  # In standard deviations. Stuck sensors must not make sound ones look wild.
 _ALL_OTHERS, _FEW_OTHERS = 8, 4  # With more other targets than the first, the second are used.
 _DRIVERS = {"temp": "temperature", "dew": "humidity", "rh": "humidity", "pres": "pressure"}
 _DRIVERS |= dict.fromkeys(["blh", "log blh", "ventilation"], "mixing height")
@@ -79,7 +80,7 @@ class Covariates:
         self,
         history: Grid,
         regions: Regions,
-        rings: Rings,
+        surroundings: Surroundings,
         variation: dict[str, tuple[float, float]],
         origins: Ints,
         task: Task,
@@ -89,18 +90,16 @@ class Covariates:
     ) -> None:
         self.origins, self.day, self.variation = origins, history.steps_in(DAY), variation
         self.regions, self.leads, self.constants = regions, leads, constants
-        self.rings, self.targets, self.country, known = (
-            rings,
-            task.targets,
-            task.country,
-            task.known,
-        )
-        centres, pasts, limits = {}, {}, constants.covariate_limits
+        self.surroundings, self.targets, self.country = surroundings, task.targets, task.country
+        centres, gains, pasts = {}, {}, {}
+        known, limits = task.known, constants.covariate_limits
         for name, values in _encoded(history.values, history.variables, constants).items():
             if name in variation:
                 centre = decayed_mean(values, constants.covariate_half_life * self.day)
-                pasts[name] = regions.mean(((values - centre) / variation[name][1]).clip(*limits))
-                centres[name] = centre[origins]
+                anomaly = (values - centre) / variation[name][1]
+                gain = np.ones_like(anomaly) if name == "rain" else self._damping(anomaly)
+                pasts[name] = regions.mean((gain * anomaly).clip(*limits))
+                centres[name], gains[name] = centre[origins], gain[origins] / variation[name][1]
         means = self._running_means(
             {name: pasts[name] for name in pasts if name in POLLUTANTS}, brief=True
         )
@@ -119,7 +118,7 @@ class Covariates:
                     centre = fallback(
                         centres[name][some], regions.around(centres[name][some]), variation[name][0]
                     )
-                    anomaly = ((values - centre[:, None]) / variation[name][1]).clip(*limits)
+                    anomaly = ((values - centre[:, None]) * gains[name][some, None]).clip(*limits)
                     pieces.setdefault(name, []).append(regions.mean(anomaly).swapaxes(1, 2))
         for name, parts in pieces.items():
             self.by_name[name] = self.by_name[name]._replace(ahead=np.concatenate(parts))
@@ -173,6 +172,14 @@ class Covariates:
                 yield "extreme", until**2 / 2
         later = (lag <= 0) * 0.5 ** (abs(lag) / max(self.day / 4, 1))
         yield "after", _mixed(ahead, later / later.sum(axis=0))
+
+    def _damping(self, anomaly: Floats) -> Floats:
+        """Below one for a sensor that has lately varied far more than most of the others."""
+        if anomaly.shape[1] < 3:
+            return np.ones_like(anomaly)
+        own = decayed_mean(np.abs(anomaly), self.constants.covariate_half_life * self.day)
+        usual = np.maximum(median_present(own, 1), _LEAST_VARIATION)[:, None]
+        return np.fmin(self.constants.wildest_sensor * usual / (own + 1e-9), 1)
 
     def _running_means(
         self, pasts: dict[str, Floats], brief: bool = False

@@ -1,8 +1,10 @@
-"""The learners for one target: a regression, and trees and networks that correct it.
+"""The learners for one target: a regression, and networks and trees that correct it.
 
 Time is cut into blocks, dealt into folds. Each learner is trained once without each fold, which
 gives held-out forecasts of the whole record. Those decide how much the correctors count at each
 lead. New forecasts average the folds' learners, so nothing is trained twice.
+
+Trees are grown only where the coming weather is known. Elsewhere they add nothing to the networks.
 """
 
 from __future__ import annotations
@@ -21,15 +23,18 @@ from airmend.models.boosting import Trees
 from airmend.models.stored import Stored
 from airmend.parallel.tasks import run_tasks
 
-_PRIOR_BLEND = np.array([0.3, 0.5])  # The trees' and the networks' weights before the evidence.
+# The trees' and the networks' weights before the evidence.
+_PRIOR_BLEND, _PRIOR_BLEND_IF_KNOWN = np.array([0.0, 0.65]), np.array([0.3, 0.5])
 _PRIOR_BLEND_DAYS = 15  # The evidence that this prior is worth.
 _MOST_BLEND = 1.2
 _FULL_BLEND_DAYS = 700  # From when the correctors count fully; a third of it with known values.
-_ROUNDS, _STEPS = 65, 800
-_TREE_ROWS = 30_000  # Without known values, more rows teach the trees nothing more.
+_ROUNDS, _STEPS = 100, 800
+_FULL_STEPS_ROWS = 100_000  # Without known values, fewer rows need fewer updates.
+_HIDDEN, _HIDDEN_IF_KNOWN = (32, 32), (64, 32)
 _TREES: dict[str, Any] = {
     "objective": "huber",
     "alpha": 0.7,
+    "learning_rate": 0.14,
     "num_leaves": 15,
     "feature_fraction": 0.3,
     "extra_trees": True,
@@ -44,7 +49,7 @@ class Ensemble(Stored):
     Attributes:
         preprocessor: Names the features, and prepares them.
         effects: The regression's coefficients, by fold.
-        trees: By fold.
+        trees: By fold; None where there are none.
         networks: By fold.
         blend: What the trees' and the networks' outputs are multiplied by, shaped
             (fold + 1, lead, 2). A fold's was chosen without it, and the last is for new forecasts.
@@ -52,7 +57,7 @@ class Ensemble(Stored):
 
     preprocessor: Preprocessor
     effects: list[Floats]
-    trees: list[Trees]
+    trees: list[Trees | None]
     networks: list[Perceptron]
     blend: Floats
 
@@ -77,29 +82,31 @@ class Ensemble(Stored):
         sizes /= sizes.max()
         left = (training.target - linear) / sizes[lead]
 
-        def train(fold: int) -> tuple[Trees, Perceptron, Floats]:
+        steps = _STEPS * effort * (1 if informed else min(len(lead) / _FULL_STEPS_ROWS, 1) ** 0.4)
+
+        def train(fold: int) -> tuple[Trees | None, Perceptron, Floats]:
             rows = np.flatnonzero(training.allowed[fold])
             wide = preprocessor.corrector_inputs(inputs, lead, linear[fold])
-            wide = np.ascontiguousarray(wide, np.float32)  # Batches of rows are then quick to draw.
-            some = rows[:: 1 if informed else len(rows) // _TREE_ROWS + 1]
-            trees = Trees.fit(
-                wide[some, : len(features) + 1],
-                left[fold, some],
-                weight=weight[some] / weight[some].mean(),
-                rounds=max(round(_ROUNDS * effort * (1.5 if informed else 1)), 1),
-                seed=seed + fold,
-                learning_rate=0.14 if informed else 0.09,
-                min_data_in_leaf=max(len(some) // 100, 15),
-                bin_construct_sample_cnt=max(round(5_000 * min(effort, 1)), 1_000),
-                **_TREES,
-            )
+            trees = None
+            if informed:
+                trees = Trees.fit(
+                    wide[rows, : len(features) + 1],
+                    left[fold, rows],
+                    weight=weight[rows] / weight[rows].mean(),
+                    rounds=max(round(_ROUNDS * effort), 1),
+                    seed=seed + fold,
+                    min_data_in_leaf=max(len(rows) // 100, 15),
+                    bin_construct_sample_cnt=max(round(5_000 * min(effort, 1)), 1_000),
+                    **_TREES,
+                )
             network = Perceptron.fit(
                 wide,
                 left[fold],
                 weight,
                 rows,
                 noise=(preprocessor.noisiness()[lead], preprocessor.noise()),
-                steps=max(round(_STEPS * effort), 1),
+                hidden=_HIDDEN_IF_KNOWN if informed else _HIDDEN,
+                steps=max(round(steps), 1),
                 rng=np.random.default_rng([seed, fold]),
             )
             unseen = wide[training.fold == fold]
@@ -109,7 +116,8 @@ class Ensemble(Stored):
         held_out = np.empty((len(lead), 2))
         held_out[np.argsort(training.fold, kind="stable")] = np.concatenate(tried)
         wanted = left[training.fold, np.arange(len(lead))]
-        blend = _fit_blend(held_out, wanted, training, preprocessor.bands) * sizes[:, None]
+        prior = _PRIOR_BLEND_IF_KNOWN if informed else _PRIOR_BLEND
+        blend = _fit_blend(held_out, wanted, prior, training, preprocessor.bands) * sizes[:, None]
         # Held-out weeks cannot show how a corrector fails in a season that it has never seen.
         seen = min(training.evidence / _FULL_BLEND_DAYS * (3 if informed else 1), 1)
         seen /= 1 if hours[0] < 24 else 2.5  # Daily data give them far fewer rows to learn from.
@@ -156,8 +164,10 @@ class Ensemble(Stored):
             return self.networks[0].predict(corrector_inputs(kept))
 
         everything = np.ones(len(names), np.float32)
-        boosted = self.trees[0].contributions(corrector_inputs(everything)[:, : len(driver) + 1])
-        boosted = boosted[:, :-2] @ members + boosted[:, -2:-1] * _proportions(linear)
+        boosted = np.zeros_like(linear)
+        if trees := self.trees[0]:
+            each = trees.contributions(corrector_inputs(everything)[:, : len(driver) + 1])
+            boosted = each[:, :-2] @ members + each[:, -2:-1] * _proportions(linear)
         alone = np.column_stack([network(one) - network(1 - one) for one in np.diag(everything)])
         learned = (alone + (network(everything) - network(0 * everything))[:, None]) / 2
         parts = linear + np.einsum("lrd,rl->rd", [boosted, learned], self.blend[-1, lead])
@@ -180,30 +190,29 @@ def _regress(
     """Each fold's effects, and what they give for every row, shaped (fold, row)."""
     terms, shares = preprocessor.terms(inputs), preprocessor.bands[training.lead]
     penalty = preprocessor.penalty(inputs, training.days_ago, training.evidence)
-    effects = fit_effects(
-        terms, shares, training.target, training.weight, penalty, training.allowed
-    )
-    return effects, np.stack([apply_effects(each, terms, shares) for each in effects])
+    return fit_effects(terms, shares, training.target, training.weight, penalty, training.allowed)
 
 
-def _corrections(trees: Trees, network: Perceptron, wide: Floats, features: int) -> Floats:
-    if not len(wide):
-        return np.empty((0, 2))
-    return np.column_stack([trees.predict(wide[:, : features + 1]), network.predict(wide)])
+def _corrections(trees: Trees | None, network: Perceptron, wide: Floats, features: int) -> Floats:
+    """What the trees and the network add, shaped (row, 2)."""
+    boosted = trees.predict(wide[:, : features + 1]) if trees and len(wide) else np.zeros(len(wide))
+    return np.column_stack([boosted, network.predict(wide)])
 
 
-def _fit_blend(corrections: Floats, wanted: Floats, training: TrainingSet, bands: Floats) -> Floats:
+def _fit_blend(
+    corrections: Floats, wanted: Floats, prior: Floats, training: TrainingSet, bands: Floats
+) -> Floats:
     """Regress what was `wanted` on held-out `corrections`, under an absolute loss, band by band."""
-    error = wanted - corrections @ _PRIOR_BLEND
+    error = wanted - corrections @ prior
     size = np.abs(error).mean() + 1e-6
     weight = training.weight * size / np.maximum(np.abs(error), size / 2)
-    prior = np.eye(len(_PRIOR_BLEND)) * size**2 * _PRIOR_BLEND_DAYS / training.days
+    ridge = np.eye(len(prior)) * size**2 * _PRIOR_BLEND_DAYS / training.days
     blend = []
     for rows in (*training.allowed, np.ones(len(error), bool)):
         share = bands[training.lead] * (weight * rows)[:, None]
         weighted = (share / (share.sum(axis=0) + 1e-9)).T[:, None] * corrections.T
-        change = np.linalg.solve(weighted @ corrections + prior, weighted @ error[:, None])
-        blend.append(bands @ np.clip(_PRIOR_BLEND + change[..., 0], 0, _MOST_BLEND))
+        change = np.linalg.solve(weighted @ corrections + ridge, weighted @ error[:, None])
+        blend.append(bands @ np.clip(prior + change[..., 0], 0, _MOST_BLEND))
     return np.array(blend)
 
 

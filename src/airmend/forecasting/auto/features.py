@@ -24,6 +24,7 @@ from airmend.forecasting.auto.seasons import YEAR, DailyMeans, Seasons, day_numb
 from airmend.models import calendar
 from airmend.models.features import (
     any_present,
+    by_slot,
     decayed_mean,
     fallback,
     lagged,
@@ -47,6 +48,7 @@ Columns = Iterator[tuple[Feature, np.ndarray]]
 
 POWER = 0.35
 _LOCAL = (*WIND, "ws", "rh", "temp")  # The weather whose effect differs from place to place.
+_WIDE = (*_LOCAL, "rain")  # The weather that is also averaged over the regions around.
 _DAY = DAY.to_timedelta64()
 
 
@@ -160,7 +162,7 @@ class FeatureBuilder:
             columns += self._daily(now, cells, then, start[CYCLE] / scale, scale)
         used = {name.rpartition(": ")[0] for name in names}
         columns += self._of_covariates(cells, used or self.covariates.related_to(self.target.name))
-        if self.covariates.rings:
+        if self.covariates.surroundings.has_rings:
             columns += self._upwind(cells)
         by_name = {feature.name: (feature, values) for feature, values in columns}
         features, chosen = zip(*select(by_name, names or by_name), strict=True)
@@ -236,6 +238,16 @@ class FeatureBuilder:
         slot = self.same_slot(now, cells.lead), cells.station
         for name, values in self.profile.cycles.items():
             yield Feature(f"{name} cycle", CYCLE, "timing"), fallback(values[slot], 0.0) / scale
+        # What the last few days have added to the cycle, at this hour and at those beside it.
+        unusual = np.tanh(self.profile.anomaly - trailing_mean(self.profile.anomaly, self.day))
+        beside = [self.same_slot(now, cells.lead + side * -(-self.day // 24)) for side in (-1, 1)]
+        for days in 1.5, 4:
+            added = by_slot(decayed_mean, unusual, self.day, days)
+            yield Feature(f"hour over {days} days", CYCLE, "timing"), added[slot]
+            yield (
+                Feature(f"hours beside over {days} days", CYCLE, "timing"),
+                (added[beside[0], cells.station] + added[beside[1], cells.station]) / 2,
+            )
         turns, turns_now = (
             (each - each.astype("M8[D]")) / _DAY for each in (then, self.times[now])
         )
@@ -262,12 +274,20 @@ class FeatureBuilder:
                 if name.endswith(" size")
                 else "weather"
             )
+            # Weather systems are larger than a city, and many sensors err less than a few.
+            wider = covariates.surroundings.wider_area if name in _WIDE else None
             for span, values in covariate.means.items():
                 yield Feature(f"{name}: {span}", covariate.driver, kind), values[at]
+                if wider is not None:
+                    around = fallback(values, 0.0) @ wider.T
+                    yield Feature(f"{name}: around {span}", covariate.driver, kind), around[at]
             if name.removesuffix(MODEL_SUFFIX) not in POLLUTANTS:
                 yield Feature(f"{name}: normal", covariate.driver, "slow"), covariate.normal[at]
             for span, values in covariates.future_means(covariate):
                 yield Feature(f"{name}: {span}", covariate.driver, "ahead"), values[*at, cells.lead]
+                if wider is not None and span.startswith("until then"):
+                    around = (wider @ values)[*at, cells.lead]
+                    yield Feature(f"{name}: around {span}", covariate.driver, "ahead"), around
                 if span == "until then 10h" and name in _LOCAL and self.regions.count > 1:
                     local = self._response(covariate)[
                         covariates.origins[cells.origin], cells.station
@@ -302,7 +322,7 @@ class FeatureBuilder:
             name: [each[cells.origin, self.regions.of[cells.station], cells.lead] for each in parts]
             for name, parts in box_model.steering(covariates)
         }
-        for name, *parts in covariates.rings.around(series):
+        for name, *parts in covariates.surroundings.around(series):
             mean, east, north = (each[at] for each in parts)
             yield Feature(name, UPWIND, "recent"), mean
             yield Feature(f"{name} to the east", UPWIND, "recent"), east

@@ -25,7 +25,7 @@ from airmend.forecasting.auto.features import (
 from airmend.forecasting.auto.regions import Regions
 from airmend.forecasting.auto.sampling import Folds, training_cells, training_set, validation_cells
 from airmend.forecasting.auto.seasons import day_numbers
-from airmend.forecasting.auto.upwind import Rings
+from airmend.forecasting.auto.surroundings import Surroundings
 from airmend.forecasting.method import Task, times_after
 from airmend.models.features import any_present
 from airmend.models.stored import Stored
@@ -40,6 +40,7 @@ _AHEAD_CELLS = 3_000_000  # Origins times leads times regions.
 _NEAR_DAYS = 14  # The learners' reach; the outlook takes over during its second half.
 _FULL_EFFORT_DAYS = 900  # A third of this with known values, which leave more to learn.
 _OUTLOOKS = 150  # The most held-out forecasts that are carried on to the horizon.
+_MEMORY_DAYS, _MEMORY_STEPS = 300, 2_000  # Beyond both, the running means have forgotten all.
 _AT_ONCE = 50_000  # Rows that are predicted together.
 
 
@@ -122,11 +123,10 @@ class AutoForecast(Stored):
     def _covariates(self, history: Grid, origins: Ints, supply: Supply) -> Covariates:
         regions, task = self.regions_.extended(history), self.task_
         places = np.reshape([*self.places_, *history.places[len(self.places_) :]], (-1, 2))
-        rings = Rings(places, len(self.places_))
         return Covariates(
             history,
             regions,
-            rings,
+            Surroundings(places, self.regions_),
             self.variation_,
             origins,
             task,
@@ -192,6 +192,8 @@ class AutoForecast(Stored):
         cells = np.nonzero(wanted[:, : self.near_])
         chunks = np.array_split(np.array(cells), len(cells[0]) // _AT_ONCE + 1, axis=1)
         far = wanted[:, -1].any(axis=1) & (self.task_.leads > self.near_)
+        start = self._first_needed(history, origins[0])
+        history, origins = history.during(start, None), origins - start
         with one_blas_thread():
             covariates = self._covariates(history, origins, lambda some: ahead[some])
 
@@ -210,6 +212,15 @@ class AutoForecast(Stored):
             return target, parts
 
         return list(run_tasks(forecast, range(len(self.targets_)), "local"))
+
+    def _first_needed(self, history: Grid, origin: int) -> int:
+        """Where a history starts to matter. Of earlier days, those that the model keeps suffice."""
+        kept = min(target.days.first + len(target.days.means) - 1 for target in self.targets_)
+        start = origin - max(history.steps_in(_MEMORY_DAYS * DAY), _MEMORY_STEPS)
+        days = day_numbers(history.times.to_numpy())
+        if start <= 0 or days[0] < max(target.days.first for target in self.targets_):
+            return 0
+        return int(np.searchsorted(days, min(days[start], kept)))
 
     def _with_outlook(
         self, parts: dict[str, Floats], builder: FeatureBuilder, history: Grid, origins: Ints

@@ -7,9 +7,8 @@ import numpy as np
 from airmend.core.arrays import Floats, Ints
 from airmend.models.mlp import AdamW, Mlp
 
-_HIDDEN = (64, 32)
 _BATCH = 256
-_RATE = 3e-3
+_RATE = 4e-3
 _WARM_UP = 30
 _DECAY = 2.0
 _HUBER = 0.5
@@ -28,15 +27,16 @@ class Perceptron(Mlp):
         rows: Ints,
         *,
         noise: tuple[Floats, Floats],
+        hidden: tuple[int, ...],
         steps: int,
         rng: np.random.Generator,
     ) -> Perceptron:
-        """Train on these `rows`, adding normal noise to the inputs.
+        """Train on these `rows`, with so many `hidden` units, adding normal noise to the inputs.
 
         Its spread is the product of `noise`'s factors, one by row and one by column.
         """
         by_row, by_column = noise
-        adam = AdamW([inputs.shape[1], *_HIDDEN, 1], _DECAY)
+        adam = AdamW([inputs.shape[1], *hidden, 1], _DECAY)
         for layer in adam.layers:
             gain = 0.1 if layer is adam.layers[-1] else 0.7
             layer[:-1] = rng.normal(0, gain / np.sqrt(len(layer)), layer[:-1].shape)

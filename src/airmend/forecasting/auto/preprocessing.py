@@ -100,7 +100,8 @@ class Preprocessor(Stored):
 
     def standard(self, matrix: Floats) -> Floats:
         """The features in standard deviations, within limits."""
-        return standardised(matrix, self.mean, self.spread).clip(-self.limit, self.limit)
+        inputs = np.ascontiguousarray(standardised(matrix, self.mean, self.spread), np.float32)
+        return inputs.clip(-self.limit, self.limit, out=inputs)
 
     def terms(self, inputs: Floats) -> Floats:
         """For the regression: `standard` inputs, seasonal ones times the year's waves, and one."""
@@ -131,7 +132,7 @@ class Preprocessor(Stored):
         """The features, the regression's forecast, and the origin's features, fading by lead."""
         soon = 2 * np.exp((self.hours[0] - self.hours) / max(12, 1.5 * self.hours[0]))
         fading = inputs[:, self._at_origin()] * soon.astype(np.float32)[lead, None]
-        return np.concatenate([inputs, 2 * linear[:, None], fading], axis=1)
+        return np.concatenate([inputs, 2 * linear[:, None], fading], axis=1, dtype=np.float32)
 
     def noise(self) -> Floats:
         """The networks' input noise, for each column of `corrector_inputs`."""

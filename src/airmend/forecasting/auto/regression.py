@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from airmend.core.arrays import Floats, Mask
-from airmend.parallel.tasks import run_tasks
 
 _ROUNDS = 5
 _HUBER = 0.35  # In mean absolute errors of the lead.
@@ -22,32 +21,41 @@ def fit_effects(
     weight: Floats,
     penalty: Floats,
     subsets: Sequence[Mask],
-) -> list[Floats]:
-    """Fit once on each subset of the rows; the effects are shaped (input, band).
+) -> tuple[list[Floats], Floats]:
+    """Fit once on each subset of the rows.
 
-    `shares` are the rows' weights on the bands of leads. `penalty` is shaped like the effects,
-    and is relative to the band's mean squared error.
+    `shares` are the rows' weights on the bands of leads. `penalty` is shaped (input, band), and is
+    relative to the band's mean squared error.
+
+    Returns:
+        Each subset's effects, shaped like `penalty`, and what they give, shaped (subset, row).
     """
     from scipy.linalg import cho_factor, cho_solve
 
-    ridge = (penalty * (shares.mean(axis=0) + 1e-6)).ravel()
-    products = _products(inputs, shares, weight, subsets)
+    # All arrays of effects are shaped (subset, band, input), so one product serves every subset.
+    ridge = penalty.T * (shares.mean(axis=0) + 1e-6)[:, None]
+    weights = np.array(subsets) * weight
+    totals = weights.sum(axis=1) + 1e-9
+    weights /= totals[:, None]
+    factors = []
+    for product, total in zip(_products(inputs, shares, weight, subsets), totals, strict=True):
+        product /= total
+        product[np.diag_indices(ridge.size)] += ridge.ravel()
+        factors.append(cho_factor(product.T, overwrite_a=True, check_finite=False))
 
-    def fit(at: int) -> Floats:
-        product, subset = products[at], subsets[at]
-        total = float(weight[subset].sum()) + 1e-9
-        factor = cho_factor(product / total + np.diag(ridge), check_finite=False)
-        share = shares * (subset * weight / total)[:, None]
-        effects, pull, stride = np.zeros(penalty.shape, np.float32), target, 1.0
-        for _ in range(_ROUNDS):
-            slope = (inputs.T @ (share * pull[:, None])).ravel() - ridge * effects.ravel()
-            effects += stride * cho_solve(factor, slope, check_finite=False).reshape(effects.shape)
-            error = target - apply_effects(effects, inputs, shares)
-            limit = _HUBER * shares @ (np.abs(error) @ share / (share.sum(axis=0) + 1e-9))
-            pull, stride = _GAIN * np.clip(error, -limit, limit), _DAMPING
-        return effects
-
-    return list(run_tasks(fit, range(len(subsets)), "local"))
+    by_band, sizes = np.ascontiguousarray(shares.T), weights @ shares + 1e-9
+    effects, pull, stride = np.zeros((len(subsets), *ridge.shape), np.float32), target, 1.0
+    for _ in range(_ROUNDS):
+        pulls = ((weights * pull)[:, None] * by_band).reshape(-1, len(inputs))
+        slopes = (pulls @ inputs).reshape(effects.shape) - ridge * effects
+        for own, factor, slope in zip(effects, factors, slopes, strict=True):
+            own += stride * cho_solve(factor, slope.ravel(), check_finite=False).reshape(own.shape)
+        each = effects.reshape(len(pulls), -1) @ inputs.T
+        fitted = np.einsum("sbr,br->sr", each.reshape(len(subsets), *by_band.shape), by_band)
+        error = target - fitted
+        limit = _HUBER * ((np.abs(error) * weights) @ shares / sizes) @ by_band
+        pull, stride = _GAIN * np.clip(error, -limit, limit), _DAMPING
+    return [own.T.copy() for own in effects], fitted
 
 
 def apply_effects(effects: Floats, inputs: Floats, shares: Floats) -> Floats:
@@ -56,21 +64,22 @@ def apply_effects(effects: Floats, inputs: Floats, shares: Floats) -> Floats:
 
 
 def _products(inputs: Floats, shares: Floats, weight: Floats, subsets: Sequence[Mask]) -> Floats:
-    """Each subset's weighted sums of products, between all pairs of (input, band).
+    """Each subset's weighted sums of products, between all pairs of (band, input).
 
     A row lies in two neighbouring bands at most. Rows that share those, and their subsets, are
     multiplied together and only once.
     """
-    shape = inputs.shape[1], shares.shape[1]
-    products = np.zeros((len(subsets), *shape, *shape))
+    width = inputs.shape[1]
+    products = np.zeros((len(subsets), *[width * shares.shape[1]] * 2))
     first = (shares > 0).argmax(axis=1)
     group = 256 * first + np.packbits(subsets, axis=0)[0]
     for each in np.unique(group):
         rows = np.flatnonzero(group == each)
-        bands = slice(first[rows[0]], first[rows[0]] + 2)
-        rooted = shares[rows, bands] * np.sqrt(weight[rows, None])
+        band = first[rows[0]]
+        rooted = shares[rows, band : band + 2] * np.sqrt(weight[rows, None])
         design = (rooted[:, :, None] * inputs[rows, None, :]).reshape(len(rows), -1)
-        sums = (design.T @ design).reshape(2 * (rooted.shape[1], shape[0]))
-        holding = [subset[rows[0]] for subset in subsets]
-        products[holding, :, bands, :, bands] += sums.transpose(1, 0, 3, 2)
-    return products.reshape(len(subsets), np.prod(shape), -1)
+        sums, block = design.T @ design, slice(band * width, (band + 2) * width)
+        for product, subset in zip(products, subsets, strict=True):
+            if subset[rows[0]]:
+                product[block, block] += sums
+    return products

@@ -55,7 +55,8 @@ def forecast_days(history: Grid, leads: int) -> tuple[pd.DatetimeIndex, Mask]:
     """
     if DAY % history.step:
         raise InputError(
-            f"Steps of {format_duration(history.step)} do not make up days. Leave out --step."
+            f"Steps of {format_duration(history.step)} do not make up days. "
+            "Forecast, or fit the model, with --step 1D."
         )
     times = pd.DatetimeIndex(times_after(history, np.array([len(history.times) - 1]), leads)[0])
     day, days = pd.factorize(times.normalize())

@@ -11,6 +11,7 @@ from airmend.core.arrays import Floats, Ints
 from airmend.core.options import HOUR
 from airmend.models.features import fallback, mean_present
 from airmend.models.stored import Stored
+from airmend.parallel.blas import one_blas_thread
 
 _PRIOR_PAIRS = 100  # A pair of leads leans on others as far apart, as if they were this many.
 _MOST_TRACKS = 2_000
@@ -41,6 +42,7 @@ class Copula(Stored):
     apartness: Floats
 
     @classmethod
+    @one_blas_thread()
     def fit(cls, scores: Floats, times: np.ndarray, step: pd.Timedelta) -> Copula:
         """Learn from normal scores, shaped (origin, lead, station, target), with gaps.
 
@@ -58,6 +60,7 @@ class Copula(Stored):
             apartness = np.stack([_apartness(z, hours, shared) for z, _, shared in parts])
         return cls(leads, stations, sums / np.maximum(counts, 1), roughness, apartness)
 
+    @one_blas_thread()
     def draw(
         self,
         count: int,

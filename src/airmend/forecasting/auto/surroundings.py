@@ -1,4 +1,4 @@
-"""The air at other stations, by distance and direction, which the wind may bring."""
+"""The air and the weather at other stations, by distance and direction, which may come here."""
 
 from __future__ import annotations
 
@@ -9,24 +9,37 @@ import numpy as np
 
 from airmend.core.arrays import Floats
 from airmend.core.geometry import distances
+from airmend.forecasting.auto.regions import Regions
 from airmend.models.features import fallback
 
 RINGS = {"near": (4, 40), "middle": (40, 200), "far": (200, 600)}  # In km.
 
+_WEATHER_REACH = 300  # km, in which another region's weather loses all but 1/e of its weight.
 _MOST_MEMBERS = 32  # Of a ring, so that the work grows with the stations and not with their pairs.
 _LEAST_SHARE = 0.3  # Of the stations must have others in a ring, for it to be worth learning.
 
 
-class Rings:
-    """Means and gradients over the stations around each of some `places`, shaped (station, 2).
+class Surroundings:
+    """What lies around each of some `places`, shaped (station, 2).
 
-    The first `trained` stations decide which rings are used.
+    The first stations are those that `regions` were fitted on. They decide which rings are used.
+
+    Attributes:
+        wider_area: Averages regions into the area around each, shaped (region, region). It is None
+            for a single city, or without coordinates.
     """
 
-    def __init__(self, places: Floats, trained: int) -> None:
+    def __init__(self, places: Floats, regions: Regions) -> None:
         self._weights: dict[str, list[Any]] = {}
+        self.wider_area: Floats | None = None
+        trained = len(regions.of)
         if np.isfinite(places[:trained]).all(axis=1).sum() < 3:
             return
+        if regions.count >= 3:
+            centres = regions.mean(places[:trained].T).T
+            nearness = np.exp(-fallback(distances(centres, centres), np.inf) / _WEATHER_REACH)
+            np.fill_diagonal(nearness, 1)
+            self.wider_area = (nearness / nearness.sum(axis=1, keepdims=True)).astype(np.float32)
         from scipy.sparse import csr_array
 
         apart, (north, east) = (
@@ -51,7 +64,8 @@ class Rings:
             parts = weight, weight * np.sin(bearing), weight * np.cos(bearing)
             self._weights[name] = [csr_array(each.astype(np.float32)) for each in parts]
 
-    def __bool__(self) -> bool:
+    @property
+    def has_rings(self) -> bool:
         return bool(self._weights)
 
     def around(self, series: Mapping[str, Floats]) -> Iterator[tuple[str, Floats, Floats, Floats]]:
