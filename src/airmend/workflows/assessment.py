@@ -182,8 +182,8 @@ def _note_empty_means(result: pd.DataFrame, by: str, standard: Standard) -> None
         filled = "`mean_filled` or " if "mean_filled" in result else ""
         shorter = ", or use --by month" if by == "year" and not result["complete"].any() else ""
         note(
-            f"{short:,} of {counted(len(result), 'summary row')} have too few readings for the "
-            f"capture rule ({standard.edition}), so `mean` is empty. "
+            f"In {short:,} of {counted(len(result), 'summary row')}, the readings are too few for "
+            f"the capture rule ({standard.edition}), so `mean` is empty. "
             f"See {filled}`available_mean`{shorter}."
         )
 
