@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from airmend.trends.regression import Estimate, NoiseModels, Regression, whiten
+from airmend.trends.regression import Design, Estimate, NoiseModels, Regression
 
 COMPONENTS = [{1.5: 2.0, 30: 0.5}, {4: 0.3, 700: 5.0}]
 
@@ -25,7 +25,8 @@ def rows():
 def test_whitening_is_that_of_the_dense_covariance(rows):
     days, design, _ = rows
     weights = np.linspace(0.3, 2, len(days))
-    found = whiten(days, design, NoiseModels.of(*((1, each) for each in COMPONENTS)), weights)
+    noise = NoiseModels.of(*((1, each) for each in COMPONENTS))
+    found = Design(days, design[:, :2], noise, weights).whiten(design[:, 2:])
     for at, components in enumerate(COMPONENTS):
         dense = covariance(days, components, weights)
         np.testing.assert_allclose(found.products[at], design.T @ np.linalg.solve(dense, design))
@@ -40,7 +41,8 @@ def test_a_predicted_mean_is_the_gaussian_conditional(rows):
     scale = target[:60] @ np.linalg.solve(joint[:60, :60], target[:60]) / 60
     shares = np.arange(1, 21) / 210
 
-    fit = Regression(days[:60], design[:60], target[:60], NoiseModels.of((1, COMPONENTS[0])))
+    noise = NoiseModels.of((1, COMPONENTS[0]))
+    fit = Regression(Design(days[:60], design[:60], noise), target[:60])
     np.testing.assert_allclose(fit.predict(days[60:], design[60:]), gain @ target[:60])
     variance = scale * shares @ (joint[60:, 60:] - gain @ joint[:60, 60:]) @ shares
     assert fit.predict_mean(days[60:], design[60:], shares).deviation ** 2 == pytest.approx(
@@ -50,7 +52,8 @@ def test_a_predicted_mean_is_the_gaussian_conditional(rows):
 
 def test_noise_models_are_weighted_by_their_likelihood(rows):
     days, design, target = rows
-    fit = Regression(days, design, target, NoiseModels.of(*zip([1, 3], COMPONENTS, strict=True)))
+    noise = NoiseModels.of(*zip([1, 3], COMPONENTS, strict=True))
+    fit = Regression(Design(days, design[:, :3], noise), target, further=[design[:, 3]])
     likelihoods = []
     for prior, components in zip([1, 3], COMPONENTS, strict=True):
         joint = covariance(days, components, np.ones(80)) + design @ design.T

@@ -149,7 +149,7 @@ def _analyse(daily: DailyData, level: float, series: _Series) -> _Found:
         return _Found(row | {"reason": reason}, [], years, months)
     weekly = WeeklySeries(daily.days, logs)
     slope = raw = weekly.slope()
-    if normalized := _without_weather(daily.days, series, logs):
+    if normalized := _without_weather(daily.days, series, logs, weekly):
         basis, means, (slope, steps) = NORMALIZED, series.normalized, normalized
         slope = widened(slope, _WEATHER_DOUBT * (raw.mean - slope.mean))
     else:
@@ -179,16 +179,17 @@ def _why_no_slope(row: Row, months: int, logs: Floats) -> str | None:
 
 
 def _without_weather(
-    days: Floats, series: _Series, raw_logs: Floats
+    days: Floats, series: _Series, raw_logs: Floats, raw: WeeklySeries
 ) -> tuple[Estimate, list[Change]] | None:
     """The normalised slope and steps; None if the weather's record is too short, or has a break."""
     logs = logarithms(series.normalized)
     if np.isfinite(logs).sum() < _FEWEST_NORMALIZED * np.isfinite(raw_logs).sum():
         return None
-    weekly = WeeklySeries(days, logs)
+    weekly = WeeklySeries(days, logs, like=raw)
     steps = weekly.changes()
     for step in steps:
-        if WeeklySeries(days, logs - raw_logs).step_at(step.day) / step.size.mean > _FROM_WEATHER:
+        correction = WeeklySeries(days, logs - raw_logs, like=weekly)
+        if correction.step_at(step.day) / step.size.mean > _FROM_WEATHER:
             date = np.datetime64(int(step.day), "D")
             warn(
                 f"The weather at {series.station} jumps around {date}, as if a sensor had moved, "

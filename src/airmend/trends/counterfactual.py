@@ -13,7 +13,7 @@ from airmend.core.errors import ShortRecordError, counted
 from airmend.models.features import mean_present
 from airmend.models.smoothing import running_mean
 from airmend.trends.daily import NOT_POSITIVE, DailyData, DailyWeather, logarithms
-from airmend.trends.regression import NoiseModels, Regression
+from airmend.trends.regression import Design, NoiseModels, Regression
 from airmend.trends.seasons import YEAR, waves
 
 LONGEST_HISTORY = 3 * 365  # Days. Older ones say little about the present.
@@ -90,9 +90,8 @@ def counterfactual(
         _control_columns(days, anomalies),
     ]
     centre = target[before].mean()
-    fit = Regression(
-        days[before], design[before], target[before] - centre, _NOISE, None, _LOOSENING
-    )
+    history = Design(days[before], design[before], _NOISE)
+    fit = Regression(history, target[before] - centre, loosening=_LOOSENING)
     logs = np.where(before, centre + design @ fit.coefficients, np.nan)
     logs += running_mean((target - logs)[:, None], _LEVEL_HALF_LIFE)[:, 0]
     # A mean is above the exponential of the mean logarithm, by a ratio that the fit shows.

@@ -22,7 +22,7 @@ from airmend.models.smoothing import running_mean
 from airmend.parallel.tasks import run_tasks
 from airmend.quality import Data, Overrides, prepare
 from airmend.trends.daily import DailyData, DailyWeather, logarithms
-from airmend.trends.regression import NoiseModels, Regression
+from airmend.trends.regression import Design, NoiseModels, Regression
 from airmend.trends.seasons import YEAR, usual, waves
 from airmend.trends.weather import weather_features
 
@@ -112,8 +112,8 @@ def _factors(daily: DailyData, weather: DailyWeather, means: Floats) -> Floats:
     if fitted.sum() < _FEWEST_DAYS:
         return np.full(len(days), np.nan)
     columns = weather.design(days, fitted)
-    design, target = np.c_[columns, daily.calendar()][fitted], target[fitted]
-    fit = Regression(days[fitted], design, target - target.mean(), _NOISE, loosening=_LOOSENING)
+    design = Design(days[fitted], np.c_[columns, daily.calendar()][fitted], _NOISE)
+    fit = Regression(design, target[fitted] - target[fitted].mean(), loosening=_LOOSENING)
     effect = np.where(weather.known, columns @ fit.coefficients[: columns.shape[1]], np.nan)
     brought = np.exp(effect[:, None] - usual(days, effect[:, None]))
     # Bad days add more than good ones take away, the more so in a changeable season.

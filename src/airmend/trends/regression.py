@@ -8,7 +8,7 @@ averaged over several noise models, each weighted by its marginal likelihood.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -63,38 +63,57 @@ class Whitened(NamedTuple):
     state_covariance: Floats
 
 
-def whiten(days: Floats, columns: Floats, noise: NoiseModels, weights: Floats) -> Whitened:
-    """Weigh (row, column) `columns` at rising `days`. `weights` divide the white variance."""
-    (models, parts), (rows, width) = noise.memories.shape, columns.shape
-    kept = np.exp(-np.diff(days)[:, None] / noise.memories[:, None])
-    precision = 1 / (noise.variances[:, None] * (1 - kept**2))
-    # All models' systems lie along one band, so that LAPACK is called once.
-    band = np.zeros((parts + 1, models, rows, parts))
-    for offset in range(parts):
-        band[offset, :, :, : parts - offset] = weights[:, None]
-    band[0, :, 0] += 1 / noise.variances
-    band[0, :, 1:] += precision
-    band[0, :, :-1] += precision * kept**2
-    band[parts, :, :-1] = -precision * kept
-    factor = cholesky_banded(band.reshape(parts + 1, -1), lower=True, check_finite=False)
-    weighted = columns.T * weights
-    right = np.empty((width, models, rows, parts))
-    for part in range(parts):
-        right[..., part] = weighted[:, None]
-    solved = dtbtrs(factor, right.reshape(width, -1).T, uplo="L", overwrite_b=True)[0].T
-    solved = solved.reshape(width, models, -1).transpose(1, 0, 2)
-    factor = factor.reshape(band.shape)
-    last = np.zeros((models, parts, parts))
-    for column in range(parts):
-        last[:, column:, column] = factor[: parts - column, :, -1, column].T
-    inverse = np.linalg.inv(last)
-    pivots = factor[0] ** 2 / np.concatenate([1 / noise.variances[:, None], precision], axis=1)
-    return Whitened(
-        weighted @ columns - solved @ solved.mT,
-        np.log(pivots).sum((1, 2)),
-        inverse.mT @ solved[:, :, -parts:].mT,
-        inverse.mT @ inverse,
-    )
+class Design:
+    """(row, column) regressors at rising `days`, whitened once for any number of targets.
+
+    Args:
+        weights: How many readings each row stands for, if they differ.
+    """
+
+    def __init__(
+        self, days: Floats, columns: Floats, noise: NoiseModels, weights: Floats | None = None
+    ) -> None:
+        self.days, self.columns, self.noise = days, columns, noise
+        self._weights = np.ones(len(days)) if weights is None else weights
+        models, parts = noise.memories.shape
+        kept = np.exp(-np.diff(days)[:, None] / noise.memories[:, None])
+        precision = 1 / (noise.variances[:, None] * (1 - kept**2))
+        # All models' systems lie along one band, so that LAPACK is called once.
+        band = np.zeros((parts + 1, models, len(days), parts))
+        for offset in range(parts):
+            band[offset, :, :, : parts - offset] = self._weights[:, None]
+        band[0, :, 0] += 1 / noise.variances
+        band[0, :, 1:] += precision
+        band[0, :, :-1] += precision * kept**2
+        band[parts, :, :-1] = -precision * kept
+        self._factor = cholesky_banded(band.reshape(parts + 1, -1), lower=True, check_finite=False)
+        factor, last = self._factor.reshape(band.shape), np.zeros((models, parts, parts))
+        for column in range(parts):
+            last[:, column:, column] = factor[: parts - column, :, -1, column].T
+        self._last_inverse = np.linalg.inv(last)
+        pivots = factor[0] ** 2 / np.concatenate([1 / noise.variances[:, None], precision], axis=1)
+        self._log_determinant = np.log(pivots).sum((1, 2))
+        self._solved = self._solve(columns)
+        self._products = (columns.T * self._weights) @ columns - self._solved @ self._solved.mT
+
+    def whiten(self, further: Floats) -> Whitened:
+        """The design's columns and then `further` ones, such as a target."""
+        solved, inverse = self._solve(further), self._last_inverse
+        weighted = further.T * self._weights
+        cross = weighted @ self.columns - solved @ self._solved.mT
+        own = weighted @ further - solved @ solved.mT
+        ends = np.hstack([each[:, :, -inverse.shape[1] :] for each in (self._solved, solved)])
+        products = np.block([[self._products, cross.mT], [cross, own]])
+        return Whitened(products, self._log_determinant, inverse.mT @ ends.mT, inverse.mT @ inverse)
+
+    def _solve(self, columns: Floats) -> Floats:
+        """Weighted columns divided by the Cholesky factor: (model, column, row × component)."""
+        (models, parts), (rows, width) = self.noise.memories.shape, columns.shape
+        weighted, right = columns.T * self._weights, np.empty((width, models, rows, parts))
+        for part in range(parts):
+            right[..., part] = weighted[:, None]
+        solved = dtbtrs(self._factor, right.reshape(width, -1).T, uplo="L", overwrite_b=True)[0]
+        return solved.T.reshape(width, models, -1).transpose(1, 0, 2)
 
 
 @dataclass(frozen=True)
@@ -132,45 +151,43 @@ class Estimate:
 
 
 class Regression:
-    """A Bayesian fit of `target` to (row, column) `design` at rising `days`.
+    """A Bayesian fit of `target` to a `design`.
 
     Each coefficient has the white noise's variance as its prior, so a column's scale says how
     large its effect is expected to be.
 
     Args:
-        weights: How many readings each row stands for, if they differ.
+        further: Columns to add after the design's.
         loosening: Multiples of the coefficients' prior variance, to be tried with each noise model.
 
     >>> days = np.arange(200.0)
     >>> target = 0.1 * days + np.random.default_rng(0).normal(size=200)
-    >>> design = UNKNOWN * np.c_[np.ones(200), days]
-    >>> fit = Regression(days, design, target, NoiseModels.of((1, {3: 0.1}), (1, {3: 1})))
+    >>> noise = NoiseModels.of((1, {3: 0.1}), (1, {3: 1}))
+    >>> fit = Regression(Design(days, UNKNOWN * np.c_[np.ones(200), days], noise), target)
     >>> round(fit.estimate(UNKNOWN * np.array([0, 1])).mean, 2)
     0.1
     """
 
     def __init__(
         self,
-        days: Floats,
-        design: Floats,
+        design: Design,
         target: Floats,
-        noise: NoiseModels,
-        weights: Floats | None = None,
+        further: Sequence[Floats] = (),
         loosening: tuple[float, ...] = (1,),
     ) -> None:
-        rows, width = design.shape
-        weights = np.ones(rows) if weights is None else weights
-        whitened = whiten(days, np.c_[design, target], noise, weights)
+        columns, noise = np.column_stack([design.columns, *further]), design.noise
+        rows, width = columns.shape
+        whitened = design.whiten(np.column_stack([*further, target]))
         model = np.tile(np.arange(len(noise.priors)), len(loosening))
         prior = np.repeat(loosening, len(noise.priors)).astype(float)
         self._whitened = Whitened(*(each[model] for each in whitened))
         self._memories, self._variances = noise.memories[model], noise.variances[model]
-        self._last_day = days[-1]
+        self._last_day = design.days[-1]
         products = self._whitened.products
         self._precision = products[:, :-1, :-1] + np.eye(width) / prior[:, None, None]
         self._coefficients = np.linalg.solve(self._precision, products[:, :-1, -1:])[..., 0]
         left = products[:, -1, -1] - (self._coefficients * products[:, :-1, -1]).sum(1)
-        self._freedom = max(rows - int((np.abs(design).max(0) >= UNKNOWN / 2).sum()), 3)
+        self._freedom = max(rows - int((np.abs(columns).max(0) >= UNKNOWN / 2).sum()), 3)
         self._scale = np.maximum(left / self._freedom, _LEAST_VARIANCE)
         misfit = self._whitened.log_determinant + np.linalg.slogdet(self._precision)[1]
         misfit += width * np.log(prior) + self._freedom * np.log(self._scale)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from airmend.core.arrays import Floats
-from airmend.trends.regression import UNKNOWN, Estimate, NoiseModels, Regression, whiten
+from airmend.trends.regression import UNKNOWN, Design, Estimate, NoiseModels, Regression
 from airmend.trends.seasons import YEAR, waves
 
 _NONE = 1e-4  # The variance of a component that is absent.
@@ -51,24 +52,61 @@ class Change(NamedTuple):
     size: Estimate
 
 
-class WeeklySeries:
-    """A series of daily logarithms, which may have gaps, averaged over weeks."""
+class _Weeks:
+    """The weeks in which some days lie, and the slope, level and seasons as their regressors.
 
-    def __init__(self, days: Floats, logs: Floats) -> None:
+    Attributes:
+        starts: The position among `days` of each week's first.
+        middles: Each week's mean day.
+        daily: The regressors by day.
+        design: The same by week, for fits. `scan` is for the search for a step.
+    """
+
+    def __init__(self, days: Floats) -> None:
+        self.days = days
+        _, self.starts, self._counts = np.unique(days // 7, return_index=True, return_counts=True)
+        self.middles, years = self.means(days), (days - days.mean()) / YEAR
+        level = np.full(len(days), UNKNOWN)
+        self.daily = np.c_[UNKNOWN * years, level, _SEASON * waves(days, _WAVES)]
+
+    def means(self, values: Floats) -> Floats:
+        """Weekly means of daily values, along the first axis."""
+        return (np.add.reduceat(values, self.starts).T / self._counts).T
+
+    def steps(self, days: Sequence[float]) -> list[Floats]:
+        """A regressor for a step on each of these days."""
+        return [UNKNOWN * self.means(1.0 * (self.days >= day)) for day in days]
+
+    @cached_property
+    def design(self) -> Design:
+        return self._under(_NOISE)
+
+    @cached_property
+    def scan(self) -> Design:
+        return self._under(_SCAN_NOISE)
+
+    def _under(self, noise: NoiseModels) -> Design:
+        weights = self._counts / self._counts.mean()
+        return Design(self.middles, self.means(self.daily), noise, weights)
+
+
+class WeeklySeries:
+    """A series of daily logarithms, which may have gaps, averaged over weeks.
+
+    Args:
+        like: Another series, most of whose work is shared if it has the same gaps.
+    """
+
+    def __init__(self, days: Floats, logs: Floats, like: WeeklySeries | None = None) -> None:
         held = np.isfinite(logs)
-        self._days, self._logs = days[held], logs[held] - logs[held].mean()
-        weekday = (self._days % 7).astype(int)
-        if np.median(np.diff(self._days)) == 1:  # Or a week without its weekend would stand out.
+        days, self._logs = days[held], logs[held] - logs[held].mean()
+        weekday = (days % 7).astype(int)
+        if np.median(np.diff(days)) == 1:  # Or a week without its weekend would stand out.
             self._logs -= (np.bincount(weekday, self._logs) / np.bincount(weekday).clip(1))[weekday]
-        _, self._starts, counts = np.unique(self._days // 7, return_index=True, return_counts=True)
-        self._weights = counts / counts.mean()
-        self._counts = counts
-        self._weeks, self._target = self._weekly(self._days), self._weekly(self._logs)
-        years = (self._days - self._days.mean()) / YEAR
-        self._daily_design = np.c_[
-            UNKNOWN * years, np.full(len(years), UNKNOWN), _SEASON * waves(self._days, _WAVES)
-        ]
-        self._design = np.add.reduceat(self._daily_design, self._starts) / counts[:, None]
+        self._weeks: _Weeks = (
+            like._weeks if like and np.array_equal(days, like._weeks.days) else _Weeks(days)
+        )
+        self._target = self._weeks.means(self._logs)
 
     def slope(self) -> Estimate:
         """The rise of the logarithm in a year, over the whole record and across any steps."""
@@ -100,18 +138,11 @@ class WeeklySeries:
         return size.mean if _is_clear(size) else 0
 
     def _is_sudden(self, change: Change) -> bool:
-        weeks = np.ptp(np.searchsorted(self._weeks, [change.earliest, change.latest]))
+        weeks = np.ptp(np.searchsorted(self._weeks.middles, [change.earliest, change.latest]))
         return _is_clear(change.size) and bool(weeks <= _VAGUEST_WEEKS)
 
-    def _weekly(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self._starts) / self._counts
-
-    def _with_steps(self, steps: Sequence[float]) -> Floats:
-        columns = (UNKNOWN * self._weekly(1.0 * (self._days >= day)) for day in steps)
-        return np.column_stack([self._design, *columns])
-
     def _fit(self, steps: Sequence[float]) -> Regression:
-        return Regression(self._weeks, self._with_steps(steps), self._target, _NOISE, self._weights)
+        return Regression(self._weeks.design, self._target, self._weeks.steps(steps))
 
     @staticmethod
     def _coefficient(fit: Regression, column: int) -> Estimate:
@@ -119,15 +150,15 @@ class WeeklySeries:
 
     def _likeliest(self, steps: Sequence[float]) -> tuple[float, float, float] | None:
         """The best day for one more step, and the earliest and latest that are plausible."""
-        rows, design = len(self._weeks), self._with_steps(steps)
-        taken = np.array([0, *np.searchsorted(self._weeks, steps), rows])
+        days, starts, daily = self._weeks.days, self._weeks.starts, self._weeks.daily
+        rows, width = len(starts), daily.shape[1] + len(steps)
+        taken = np.array([0, *np.searchsorted(self._weeks.middles, steps), rows])
         weeks = np.arange(0, rows, rows // _MOST_CANDIDATES + 1)
         weeks = weeks[np.abs(weeks[:, None] - taken).min(1) >= _SHORTEST_WEEKS]
         if not len(weeks):
             return None
-        columns = np.c_[design, self._target, np.arange(rows)[:, None] >= weeks]
-        products = whiten(self._weeks, columns, _SCAN_NOISE, self._weights).products[0]
-        width = design.shape[1]
+        further = [*self._weeks.steps(steps), self._target, np.arange(rows)[:, None] >= weeks]
+        products = self._weeks.scan.whiten(np.column_stack(further)).products[0]
         cross = products[:width, width:]
         explained = np.linalg.solve(products[:width, :width] + np.eye(width), cross)
         left = products[width:, width:] - cross.T @ explained
@@ -137,18 +168,18 @@ class WeeklySeries:
             return None
         fits = (gains[best] - gains) * rows <= _PLAUSIBLE * abs(left[0, 0] - gains[best])
         close = weeks[fits & (left[0, 1:] * left[0, 1 + best] >= 0)]
-        earliest = self._days[self._starts[close[0] - 1]]
-        latest = self._days[self._starts[close[-1] + 1] - 1]
-        season = self._daily_design @ explained[: self._design.shape[1], 0]
+        earliest, latest = days[starts[close[0] - 1]], days[starts[close[-1] + 1] - 1]
+        season = daily @ explained[: daily.shape[1], 0]
         day = self._day_of_step(weeks[best], self._logs - season, np.sign(left[0, 1 + best]))
         return day, earliest, latest
 
     def _day_of_step(self, week: int, anomalies: Floats, sign: float) -> float:
         """The day, in this week or the one before, that best divides the weeks around them."""
-        first, stop = self._starts[week - _SHORTEST_WEEKS], self._starts[week + _SHORTEST_WEEKS - 1]
+        days, starts = self._weeks.days, self._weeks.starts
+        first, stop = starts[week - _SHORTEST_WEEKS], starts[week + _SHORTEST_WEEKS - 1]
         so_far = np.cumsum(anomalies[first:stop] - anomalies[first:stop].mean())
-        options = np.arange(self._starts[week - 1], self._starts[week + 1])
-        return float(self._days[options[(sign * so_far[options - first - 1]).argmin()]])
+        options = np.arange(starts[week - 1], starts[week + 1])
+        return float(days[options[(sign * so_far[options - first - 1]).argmin()]])
 
 
 def _is_clear(size: Estimate) -> bool:
