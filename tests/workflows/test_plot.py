@@ -1,5 +1,6 @@
 """`plot`, and figures from a saved folder."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -81,10 +82,12 @@ def test_a_saved_run_gives_the_figures_of_its_result(saved, tmp_path):
 def test_a_saved_comparison_gives_the_figures_of_its_result(raw, tmp_path):
     result = airmend.compare_fill(raw, "linear,ffill", gaps="3h,12h")
     result.save(tmp_path)
-    expected, found = report.figures(result), report.figures(tmp_path)
-    assert {name: each.to_dict() for name, each in found.items()} == {
-        name: each.to_dict() for name, each in expected.items()
-    }
+
+    def specifications(source):  # pandas 2 may read a number's last digits wrongly.
+        text = json.dumps({name: each.to_dict() for name, each in report.figures(source).items()})
+        return json.loads(text, parse_float=lambda number: f"{float(number):.9g}")
+
+    assert specifications(tmp_path) == specifications(result)
 
 
 def test_the_command_draws_files_and_folders(raw, saved, tmp_path, monkeypatch):

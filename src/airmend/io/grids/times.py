@@ -1,4 +1,7 @@
-"""When a gridded file's values hold, and when its forecasts were issued. All times are UTC."""
+"""When a gridded file's values hold, and when its forecasts were issued. All times are UTC.
+
+They are held in nanoseconds, since xarray before 2025 warns of any other unit.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +48,7 @@ def times_of(dataset: Dataset, place: str) -> Times:
     variables = {str(name): each for name, each in dataset.variables.items() if each.ndim <= 2}
     for each in variables.values():  # CAMS's European models
         if day := re.fullmatch(r"(\w+) time from (\d{8})", str(each.attrs.get("long_name"))):
-            start = Variable((), np.datetime64(pd.Timestamp(day[2]), "us"))
+            start = Variable((), np.datetime64(pd.Timestamp(day[2]), "ns"))
             one_run = re.search(rf"(?<!-){day[2]}\+", str(dataset.attrs.get("FORECAST")))
             return Times(start + _durations(each), start if one_run else None)
     return _conventional(dataset, variables, place)
@@ -98,11 +101,13 @@ def _dates(stamps: Variable) -> Variable:
         plain = xarray.Variable(stamps.dims, dates.astype(float), scale)
         dates = xarray.decode_cf(xarray.Dataset({"dates": plain}))["dates"].to_numpy()
     flat = pd.to_datetime(dates.ravel() if dates.dtype.kind == "M" else dates.ravel().astype(str))
-    return xarray.Variable(stamps.dims, flat.round("min").to_numpy("M8[us]").reshape(dates.shape))
+    return xarray.Variable(
+        stamps.dims, flat.round("min").as_unit("ns").to_numpy().reshape(dates.shape)
+    )
 
 
 def _durations(lengths: Variable) -> Variable:
     if lengths.dtype.kind == "m":
         return lengths
     seconds = lengths.to_numpy().astype(float) * _SECONDS[lengths.attrs["units"].lower()[:3]]
-    return type(lengths)(lengths.dims, np.round(seconds).astype("m8[s]"))
+    return type(lengths)(lengths.dims, np.round(seconds).astype("m8[s]").astype("m8[ns]"))
