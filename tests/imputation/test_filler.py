@@ -13,6 +13,8 @@ from sklearn.pipeline import make_pipeline
 import airmend
 from airmend import Filler, InputError
 from airmend.core.messages import collected_notes
+from airmend.imputation import validation
+from airmend.imputation.gaps import GapContext
 
 NAN = np.nan
 
@@ -140,6 +142,31 @@ def test_errors_and_intervals_match_the_theory_of_a_random_walk():
     covered = truth["pm25"][hidden].between(filled["pm25_lo"], filled["pm25_hi"])
     assert covered.mean() == pytest.approx(0.8, abs=0.05)
     np.testing.assert_allclose(filled["pm25_q50"], filled["pm25"], atol=0.25)
+
+
+def test_one_tested_outage_does_not_decide_the_error_of_long_gaps():
+    def context(lengths, outages):
+        length, outage = (np.repeat(each, lengths) for each in (lengths, outages))
+        return GapContext(length, length, length, outage)
+
+    # The same 30 hours at three stations, and ten such gaps at one.
+    tested = context([30] * 13, [1.0] * 3 + [0.0] * 10)
+    outage, alone = (validation._kinds(context([30], [share])) for share in (1.0, 0.0))
+    weights = validation._matching_weights(tested, outage, stations=3)
+    assert weights[:90].sum() / weights.sum() == pytest.approx(3 / (3 + 7))
+    assert not validation._matching_weights(tested, alone, stations=3)[:90].any()
+
+
+def test_the_error_of_long_outages_is_that_of_a_random_walk_at_any_seed():
+    city = walk(3000)["pm25"].to_numpy().copy()
+    for start in range(200, 2800, 450):
+        city[start : start + 30] = NAN
+    data = airmend.prepare(pd.concat([series(city, name) for name in "ABC"]), check=False)
+    step = np.arange(1, 31)  # The variance of a Brownian bridge is t (T - t) / T.
+    expected = np.sqrt(2 / np.pi * step * (31 - step) / 31).mean()
+    for seed in range(8):
+        errors = Filler(method="linear", check=False, seed=seed).fit(data).errors_
+        assert errors.query("missing > 0")["mae"].item() == pytest.approx(expected, rel=0.35)
 
 
 def test_options_may_be_generators():

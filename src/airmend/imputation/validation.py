@@ -25,6 +25,9 @@ _SHARE = 0.1  # Of the readings, hidden in one round.
 _ENOUGH, _PLENTY = 2_500, 25_000  # Tested cells for each variable.
 _MOST_ROUNDS = 3
 _BANDS = (3, 24, 96, 720)  # The longest gap of each band but the last, in steps.
+_KINDS = 18  # Nine octaves of length, each with and without an outage of the network.
+_OUTAGE, _OUTAGE_OCTAVES = 0.6, 2.5  # The share of the stations, and how unlike other gaps it is.
+_LEAST_GAPS = 8  # Behind any figure. The cells of one gap share their weather, and so err together.
 ERROR_COLUMNS = ["variable", "gap", "missing", "tested", "mae", "rmse"]
 
 
@@ -99,8 +102,8 @@ def error_rows(
 ) -> list[tuple]:
     """The error to expect in each band of gap length, as rows of `ERROR_COLUMNS`.
 
-    The held-out errors are weighted to resemble the cells that are really `missing`. A band with no
-    test of its own takes the nearest one's. Gaps longer than those tested add the station's wander.
+    The held-out errors are weighted to resemble the cells that are really `missing`, in a band that
+    has any. Gaps longer than those tested add the station's wander.
     """
     errors, tested = found.value - held_out.truth, held_out.cells.context
     real, longest = GapContext.of(grid[name], missing), gap_lengths(grid)[-1]
@@ -109,17 +112,15 @@ def error_rows(
         wander = Wander.of(grid, name, missing)
         added = wander.beyond(wander.likeliest(), (longest + 1) * grid.step / DAY)[0]
     band, real_band = (np.searchsorted(_BANDS, each.length) for each in (tested, real))
-    rows, known = [], np.unique(band)
-    for at in np.union1d(known, real_band) if len(known) else ():
-        # A few long gaps say less than the many shorter ones and the record's wander do.
-        source = min(at, np.searchsorted(_BANDS, longest))
-        inside = band >= source if at > source else band == source
-        if not inside.any():
-            inside = band == known[np.abs(known - at).argmin()]
+    # A few long gaps say less than the many shorter ones and the record's wander do.
+    real_kinds = _kinds(real._replace(length=np.minimum(real.length, longest)))
+    rows, kinds = [], _kinds(tested)
+    for at in np.union1d(band, real_band) if len(errors) else ():
         cells = real_band == at
-        weights = _matching_weights(_kinds(tested)[inside], _kinds(real)[cells])
-        mae = np.average(np.abs(errors[inside]), weights=weights)
-        rmse = np.sqrt(np.average(errors[inside] ** 2, weights=weights))
+        wanted = real_kinds[cells] if cells.any() else kinds[band == at]
+        weights = _matching_weights(tested, wanted, len(grid.stations))
+        mae = np.average(np.abs(errors), weights=weights)
+        rmse = np.sqrt(np.average(errors**2, weights=weights))
         if cells.any():
             slow = added[cells]
             mae = np.sqrt(mae**2 + 2 / np.pi * slow).mean()
@@ -131,15 +132,27 @@ def error_rows(
 
 def _kinds(context: GapContext) -> Ints:
     """A number for each combination of gap length, by doubling, and network outage."""
-    octave = np.minimum(np.log2(np.maximum(context.length, 1)).astype(int), 8)
-    return 2 * octave + (context.outage > 0.6)
+    octave = np.minimum(np.log2(np.maximum(context.length, 1)).astype(int), _KINDS // 2 - 1)
+    return 2 * octave + (context.outage > _OUTAGE)
 
 
-def _matching_weights(tested: Ints, real: Ints) -> Floats:
-    """Weights that give the tested cells the mix of kinds found among the real ones."""
-    have, want = (np.bincount(kinds, minlength=18) for kinds in (tested, real))
-    # The 20s keep a handful of cells, on either side, from deciding the result.
-    return ((want + 20 * have / have.sum()) / (have + 20))[tested]
+def _matching_weights(tested: GapContext, wanted: Ints, stations: int) -> Floats:
+    """Weights that give the tested cells the mix of `_kinds` found among the `wanted` ones.
+
+    A kind with too few tested gaps borrows from the kinds most like it. An outage of the network
+    counts as one gap, however many `stations` it reaches.
+    """
+    kinds = _kinds(tested)
+    gap_cells = tested.length * np.where(kinds % 2, stations * tested.outage, 1)
+    gaps = np.bincount(kinds, 1 / gap_cells, _KINDS)
+    octave, outage = np.divmod(np.arange(_KINDS), 2)
+    apart = np.abs(octave - octave[:, None]) + _OUTAGE_OCTAVES * (outage != outage[:, None])
+    nearer, as_near = (
+        compare(apart[:, None], apart[..., None]) @ gaps for compare in (np.less, np.equal)
+    )
+    lent = np.clip((_LEAST_GAPS - nearer) / (as_near + 1e-9), 0, 1)  # Shaped (borrower, lender).
+    lent /= lent @ np.bincount(kinds, minlength=_KINDS)[:, None]
+    return (np.bincount(wanted, minlength=_KINDS) @ lent)[kinds]
 
 
 def _band_name(step: pd.Timedelta, band: int) -> str:
