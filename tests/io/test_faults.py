@@ -6,8 +6,11 @@ import io as streams
 import sys
 import tracemalloc
 import zipfile
+import zlib
+from unittest.mock import Mock
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from hypothesis import HealthCheck, given, settings
@@ -54,6 +57,24 @@ HEAD = "time,station,pm25\n2024-01-01 00:00,A,1\n2024-01-01 01:00,A,2\n"
 def test_refusals(save, content, message):
     with pytest.raises(InputError, match=rf"data\.csv.*{message}"):
         airmend.read(save(content))
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        pa.ArrowMemoryError("malloc of size 64 failed"),
+        pa.ArrowException("Unknown error: Failed to launch worker thread"),
+        RuntimeError("can't start new thread"),
+        OSError("Couldn't deserialize thrift: std::bad_alloc"),
+        OSError(12, "Cannot allocate memory"),
+        zlib.error("Error -4 while decompressing data"),
+    ],
+    ids=str,
+)
+def test_a_file_is_not_blamed_for_a_want_of_memory_or_threads(save, monkeypatch, error):
+    monkeypatch.setattr(sheets, "split_text", Mock(side_effect=error))
+    with pytest.raises(MemoryError):
+        airmend.read(save(HEAD))
 
 
 def test_arrow_holds_nothing_of_pythons():

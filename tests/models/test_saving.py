@@ -1,5 +1,6 @@
 import json
 import zipfile
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,18 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_a_file_can_name_only_stored_classes(tmp_path, address):
     with pytest.raises(airmend.InputError, match="is not an airmend model"):
         airmend.load(write_document(tmp_path / "m", {"object": [*address, {"dict": []}]}))
+
+
+def test_a_method_of_a_later_release_asks_for_an_upgrade(tmp_path):
+    with pytest.raises(airmend.InputError, match=r"'fill\.later'.*Upgrade airmend"):
+        airmend.load(write_document(tmp_path / "m", {"object": ["fill.later", {"dict": []}]}))
+
+
+def test_a_model_is_not_blamed_for_a_want_of_memory(tmp_path, monkeypatch):
+    save(holding(array=np.zeros(3)), tmp_path / "m")
+    monkeypatch.setattr(np.lib.format, "read_array", Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        airmend.load(tmp_path / "m")
 
 
 def test_damage_anywhere_is_refused_or_harmless(tmp_path):

@@ -54,8 +54,8 @@ class _Airmend(TyperGroup):
             raise typer.Exit(2) from None
         except MemoryError:
             say(
-                "Error: Out of memory. Select with --start, --end or --station, or use --step.\n"
-                "From Parquet to Parquet, `fill --stations-at-once N` needs less."
+                "Error: Out of memory or threads. Select with --start, --end or --station, or use "
+                "--step.\nFrom Parquet to Parquet, `fill --stations-at-once N` needs less."
             )
             raise typer.Exit(2) from None
         except OSError as error:

@@ -1,11 +1,19 @@
 """The one exception that users' input raises, and checks that many options share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 from airmend.core.wording import printable, respelt
 
 _MOST_LISTED = 12
+# How Python, the C and C++ runtimes, Arrow and the decompressors say so in other kinds of error.
+_EXHAUSTED = re.compile(
+    r"can't start new thread|failed to launch worker thread|resource temporarily unavailable"
+    r"|bad_alloc|cannot allocate memory|(out of|insufficient|not enough) memory"
+    r"|memory allocation .*fail|error -4 while",
+    re.IGNORECASE,
+)
 
 
 class InputError(ValueError):
@@ -22,6 +30,12 @@ class InputError(ValueError):
 
 class ShortRecordError(InputError):
     """The data are sound, but too few for what was asked."""
+
+
+def raise_if_exhausted(error: BaseException) -> None:
+    """Raise `MemoryError` for a want of memory or threads, which a file must not be blamed for."""
+    if isinstance(error, MemoryError) or _EXHAUSTED.search(str(error)):
+        raise MemoryError(str(error)) from error
 
 
 def listed(names: Iterable[object], most: int = _MOST_LISTED) -> str:

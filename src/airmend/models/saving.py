@@ -1,6 +1,7 @@
 """The model file: a zip of one JSON document and plain NumPy arrays. Loading runs no code."""
 
 import json
+import math
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from airmend import __version__
-from airmend.core.errors import InputError
+from airmend.core.errors import InputError, raise_if_exhausted
 from airmend.core.files import PathLike, staged_file
 from airmend.models import format1
 from airmend.models.stored import Stored, restore, tag_of
@@ -63,6 +64,7 @@ def load(path: PathLike) -> Any:
     except InputError:
         raise
     except Exception as error:  # zipfile, json and NumPy each have many ways to say so.
+        raise_if_exhausted(error)
         raise InputError(
             f"{path} is damaged, or is not an airmend model. Fit and save the model again."
         ) from error
@@ -138,12 +140,20 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     raise InputError(f"A model that holds a {type(value).__name__} of your own cannot be saved.")
 
 
+def _array(content: bytes) -> np.ndarray:
+    np.lib.format.read_magic(header := BytesIO(content))
+    shape, _, kind = np.lib.format.read_array_header_1_0(header)
+    if math.prod(shape) * kind.itemsize > len(content):
+        raise ValueError("more values than there are bytes")
+    return np.lib.format.read_array(BytesIO(content), allow_pickle=False)
+
+
 def _decode(value: Any, read: Callable[[str], bytes]) -> Any:
     match value:
         case list():
             return [_decode(item, read) for item in value]
         case {"array": int(number)}:
-            return np.lib.format.read_array(BytesIO(read(f"{number}.npy")), allow_pickle=False)
+            return _array(read(f"{number}.npy"))
         case {"tuple": items}:
             return tuple(_decode(items, read))
         case {"dict": pairs}:

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from airmend.core.errors import InputError
+
 # A tag never changes once it is released. The class behind it may move, or take another name.
 TAGS = {
     "arima": "models.sarimax_search:Arima",
@@ -102,6 +104,11 @@ def class_of(tag: str) -> Any:
 
 def restore(tag: str, state: dict[str, Any]) -> Any:
     """An object with exactly these attributes, made without calling any of its class's code."""
+    if tag not in TAGS:
+        raise InputError(
+            f"The file holds {tag!r:.40}, so it is not an airmend model, or is from a later "
+            "release. Upgrade airmend."
+        )
     instance = object.__new__(class_of(tag))
     vars(instance).update(state)
     return instance

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from airmend.core.errors import InputError
+from airmend.core.errors import InputError, raise_if_exhausted
 from airmend.core.extras import missing_extra
 from airmend.io.text.frames import as_dataset
 from airmend.io.text.limits import allowed_bytes, require_bytes
@@ -136,6 +136,7 @@ def reading_grid(place: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
+        raise_if_exhausted(error)
         theirs = type(error).__module__.startswith(("gribapi", "pyproj"))
         if not (theirs or isinstance(error, _DAMAGE + _DAMAGED_ZIP)):
             raise

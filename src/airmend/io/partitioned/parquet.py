@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from airmend.core.errors import InputError, counted, listed
+from airmend.core.errors import InputError, counted, listed, raise_if_exhausted
 from airmend.core.messages import Message, collected_notes, heard_by, progress, tell
 from airmend.io.files import is_named_as_model
 from airmend.io.joining.joins import has_air, is_model, own_step
@@ -154,8 +154,7 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
         with open_parquet(str(path), path, buffer_size=1 << 20, pre_buffer=False) as file:
             yield file
     except (OSError, pa.ArrowException) as error:
-        if isinstance(error, MemoryError):
-            raise
+        raise_if_exhausted(error)
         raise InputError(
             f"{path} is not a Parquet file, or is damaged. Only Parquet is read in pieces."
         ) from error

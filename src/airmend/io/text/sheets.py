@@ -17,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from airmend.core.errors import InputError
+from airmend.core.errors import InputError, raise_if_exhausted
 from airmend.io.text import limits
 from airmend.io.text.cells import Cells, spell, text_cells
 from airmend.io.text.delimited import HEAD_ROWS, as_utf8, split_text
@@ -92,7 +92,7 @@ def _unpacked(
         else:
             head, columns, separator = split_text(place, text)
             yield Sheet(place, stem, "", head, columns, separator)
-    except (InputError, MemoryError):
+    except InputError:
         raise
     except (*_DAMAGE, pa.ArrowException) as error:
         raise _damaged(place, error) from error
@@ -113,6 +113,7 @@ def _inflated(place: str, raw: bytes) -> bytes:
 
 
 def _damaged(place: str, error: BaseException) -> InputError:
+    raise_if_exhausted(error)
     cause = str(error).strip().partition("\n")[0].partition(". ")[0][:80].rstrip(".")
     return InputError(f"{place} is damaged or cut short ({cause}). Download or save it again.")
 
