@@ -1,11 +1,11 @@
-"""New data for a fitted filler or forecaster."""
+"""New data for a fitted filler, forecaster or interpolator."""
 
 import pandas as pd
 import pytest
 from support import command
 
 import airmend
-from airmend import Filler, Forecaster, InputError
+from airmend import Filler, Forecaster, InputError, Interpolator
 
 
 @pytest.fixture(scope="module")
@@ -44,3 +44,26 @@ def test_a_target_whose_column_is_absent_still_gets_its_columns(data, tmp_path):
     assert "columns that these data lack: no2" in result.stderr
     assert "no2: 48 filled" in result.stderr
     assert (pd.read_csv(out)["no2_flag"] == "filled").all()
+
+
+@pytest.mark.parametrize("task", ["fill", "forecast", "estimate"])
+def test_a_saved_model_reads_summer_time_as_it_was_fitted_to(task, tmp_path):
+    export = airmend.generate(stations=3, days=6, faults=False)
+    export = export[["time", "station", "lat", "lon", "pm25"]]
+    export["time"] += pd.Timestamp("2024-07-01") - export["time"].min()
+    export = export.rename(columns={"time": "Date"})
+    table = airmend.read(export, timezone="Europe/Rome")
+    assert table["time"].min() == pd.Timestamp("2024-06-30 23:00")
+    models = {
+        "fill": Filler("pm25", "linear"),
+        "forecast": Forecaster("3h", "pm25", "persistence"),
+        "estimate": Interpolator("pm25", "idw"),
+    }
+    models[task].fit(table).save(tmp_path / "m")
+    model = airmend.load(tmp_path / "m")
+    at = [table[["station", "lat", "lon"]].head(1)] * (task == "estimate")
+    apply = model.transform if task == "fill" else model.predict
+    expected = apply(table, *at)
+    pd.testing.assert_frame_equal(apply(export, *at), expected)
+    # What has been read is not moved a second time, even without its column of offsets.
+    assert apply(table.drop(columns="utc_offset"), *at)["time"].equals(expected["time"])

@@ -196,8 +196,7 @@ class Forecaster(Estimator, Stored, Fetching):
     def issue(self, data: Data, future: io.Source | None = None) -> ForecastResult:
         """Forecast once, for several of the tables above."""
         fitted = self._fitted()
-        reading = {} if isinstance(data, Prepared) else self.reading_like_fit({})
-        reading = with_values_named(reading, data, self.variables)
+        reading = with_values_named(self.reading_like_fit({}, data), data, self.variables)
         prepared = prepare(data, self.check, self.overrides, **reading)
         prepared = self._fetched_for_use(prepared, fitted.columns, fitted.utc_offsets, True)
         prepared = for_fitted_model(

@@ -31,10 +31,8 @@ _FAR_OFF = 3  # Times the usual error.
 _CHOOSINESS = 8  # The power of its error by which an average's weight falls.
 # The error of those averages until the neighbours show it, and its growth with the excess.
 _USUAL_ERROR, _UNSEEN_ERROR = 0.15, 0.2
-_STRAY = (
-    2.0,
-    3.5,
-)  # In such errors, where a method begins to be overruled, and where it wholly is.
+# In such errors, where a method begins to be overruled, and where it wholly is.
+_STRAY = (2.0, 3.5)
 _SUSPICION = (0.6, 0.8)  # What straying counts for at the edge of the record, and with the excess.
 # It counts for more where the neighbours have lost their usual pattern, on which a method relies.
 _FAMILIAR, _FOREIGN_POWER = 0.92, 4

@@ -17,7 +17,6 @@ from airmend.core.messages import warn
 from airmend.core.options import (
     Duration,
     Names,
-    format_duration,
     parse_count,
     parse_limit,
     parse_names,
@@ -39,7 +38,7 @@ from airmend.io.row_labels import labelled_like
 from airmend.models import saving
 from airmend.models.columns import choose_variables, keep_iterators, parse_quantiles
 from airmend.models.fetching import Fetching
-from airmend.models.new_data import for_fitted_model
+from airmend.models.new_data import for_fitted_model, require_step
 from airmend.models.stored import Stored
 from airmend.quality import Data, Overrides, Prepared, prepare, require_checks
 from airmend.services import Location
@@ -124,7 +123,7 @@ class Filler(Estimator, Stored, Fetching):
         Gaps that run up to the end of newer data are filled too. Estimates that the table already
         holds stay as they are.
         """
-        return labelled_like(self.complete(data).table(), data, self._reading(data))
+        return labelled_like(self.complete(data).table(), data, self._new_reading(data))
 
     def fit_transform(self, data: Data, y: None = None) -> pd.DataFrame:
         """`fit`, then `transform`, reading and checking the data once."""
@@ -137,9 +136,8 @@ class Filler(Estimator, Stored, Fetching):
         They are flagged as usual, and have no interval.
         """
         parse_count("draws", n, least=1)
-        return (
-            labelled_like(draw, data, self._reading(data)) for draw in self.complete(data).draws(n)
-        )
+        reading = self._new_reading(data)
+        return (labelled_like(draw, data, reading) for draw in self.complete(data).draws(n))
 
     def complete(self, data: Data) -> Completion:
         """Check and estimate once, for both `.table()` and `.draws(n)`."""
@@ -213,6 +211,9 @@ class Filler(Estimator, Stored, Fetching):
     def _reading(self, data: Data) -> dict[str, Any]:
         return with_values_named({}, data, self.variables)
 
+    def _new_reading(self, data: Data) -> dict[str, Any]:
+        return self.reading_like_fit(self._reading(data), data)
+
     def _require_fitted(self) -> None:
         if not hasattr(self, "method_"):
             raise InputError("This Filler has not been fitted. Call fit first.")
@@ -221,16 +222,12 @@ class Filler(Estimator, Stored, Fetching):
         """Read and check data for a fitted filler."""
         self._require_fitted()
         columns = [*self.variables_, *self.inputs_]
-        prepared = prepare(data, self.check, self.overrides, **self._reading(data))
+        prepared = prepare(data, self.check, self.overrides, **self._new_reading(data))
         prepared = self._fetched_for_use(prepared, columns, self.utc_offsets_)
         prepared = for_fitted_model(
             prepared, self.step_, self.utc_offsets_, self.variables_, columns
         )
-        if (step := prepared.step_for(self.variables_)) != self.step_:
-            raise InputError(
-                f"The model was fitted at a step of {format_duration(self.step_)}, and these data "
-                f"have {format_duration(step)}. Use --step, or fit a new model."
-            )
+        require_step(prepared, self.step_, self.variables_)
         record = self._input(prepared, self.variables_, self.inputs_)
         if set(record.grid.stations).isdisjoint(self.stations_):
             raise InputError(

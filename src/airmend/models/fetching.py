@@ -1,50 +1,38 @@
 """How `Filler` and `Forecaster` get the weather, and remember where they got it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from airmend.core.arrays import Floats
 from airmend.core.errors import InputError, listed
 from airmend.core.options import Names
-from airmend.models.new_data import on_clock
+from airmend.models.new_data import KeepsZone, on_clock
 from airmend.quality import Prepared
 from airmend.services import Location, parse_fetch, variables_of
 from airmend.services.open_meteo import ServiceError
 
 
-class Fetching:
+class Fetching(KeepsZone):
     """The options `fetch` and `location` of an estimator.
 
     Attributes:
         sources_: What was fetched for the training. New data get the same, unless `fetch` is
             "none".
         sites_: The point and the clock of each station, if anything was fetched.
-        timezone_: The zone that the training data were read with, if one was given.
     """
 
     fetch: Names | None
     location: Location | None
     sources_: list[str]
     sites_: pd.DataFrame | None
-    timezone_: str | None = None
-
-    def reading_like_fit(self, reading: Mapping[str, Any]) -> dict[str, Any]:
-        """Options of `read` for new data, with the training's time zone unless they give one.
-
-        An offset would not do, since stamps may follow daylight saving.
-        """
-        zone = reading.get("timezone")
-        zone = self.timezone_ if zone is None else zone
-        return {**reading} if zone is None else {**reading, "timezone": zone}
 
     def _fetched_for_training(self, data: Prepared, for_forecast: bool = False) -> Prepared:
         data = data.fetching(self.fetch, self.location, for_forecast=for_forecast)
         self.sources_ = list(data.sources.names) if data.sources else []
         self.sites_ = data.sources.sites if data.sources else None
-        self.timezone_ = data.table.attrs.get("timezone")
+        self._keep_zone(data)
         return data
 
     def _fetched_for_use(

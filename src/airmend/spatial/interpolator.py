@@ -15,12 +15,12 @@ from airmend.core.estimator import Estimator
 from airmend.core.files import PathLike
 from airmend.core.grid import Grid
 from airmend.core.messages import note, warn
-from airmend.core.options import Names, format_duration, parse_count, parse_names, parse_share
+from airmend.core.options import Names, parse_count, parse_names, parse_share
 from airmend.core.variables import PLACE, VARIABLES
 from airmend.io.coordinates import unused_places_expected
 from airmend.models import saving
 from airmend.models.columns import choose_variables, keep_iterators, parse_quantiles
-from airmend.models.new_data import for_fitted_model
+from airmend.models.new_data import KeepsZone, for_fitted_model, require_step
 from airmend.models.stored import Stored
 from airmend.parallel.blas import one_blas_thread
 from airmend.quality import Data, Overrides, Prepared, prepare, require_checks
@@ -45,7 +45,7 @@ class _Readings(NamedTuple):
     modelled: dict[str, Modelled]
 
 
-class Interpolator(Estimator, Stored):
+class Interpolator(Estimator, Stored, KeepsZone):
     """Estimates the air at places without a station, each value with an interval.
 
     Args:
@@ -114,7 +114,7 @@ class Interpolator(Estimator, Stored):
     def apply(self, data: Data, at: Listing | None = None, **options: Any) -> Estimates:
         """As `predict`, for `.table()` or for `.write(path)`, which needs little memory."""
         self._require_fitted()
-        return self._estimates(False, data, at, **options)
+        return self._estimates(False, data, at, **self.reading_like_fit(options, data))
 
     def fit_apply(self, data: Data, at: Listing | None = None, **options: Any) -> Estimates:
         """`fit`, then `apply`, reading and checking the data once."""
@@ -191,6 +191,7 @@ class Interpolator(Estimator, Stored):
     def _for_fitting(
         self, data: Prepared, places: Places | None, reading: Mapping[str, Any]
     ) -> _Readings:
+        self._keep_zone(data)
         targets = choose_variables(data.table, parse_names(self.variables), [])[0]
         names = inputs = parse_names(self.inputs)
         if self.inputs is None and places is not None:
@@ -207,11 +208,7 @@ class Interpolator(Estimator, Stored):
         """Data for a fitted model. Stations that it knows need not say again where they are."""
         targets, known = list(self.models_), self.stations_
         data = for_fitted_model(data, self.step_, self.utc_offsets_, targets, targets)
-        if (step := data.step_for(targets)) != self.step_:
-            raise InputError(
-                f"The model was fitted at a step of {format_duration(self.step_)}, and these data "
-                f"have {format_duration(step)}. Use --step, or fit a new model."
-            )
+        require_step(data, self.step_, targets)
         names = [name for name in known if name not in PLACE]
         given = station_attributes(data.table, reading.get("stations"), names)
         attributes = given.where(given != "").combine_first(known[names]).fillna("")

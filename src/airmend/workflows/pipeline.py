@@ -136,7 +136,7 @@ def run(
         )
         forecaster.set_params(**{name: reading.pop(name, None) for name in ("fetch", "location")})
         options["level"] = forecaster.level = forecaster.level if level is None else level
-        reading = forecaster.reading_like_fit(reading)
+        reading = forecaster.reading_like_fit(reading, data)
     require_archive(archive, data, output)
     files = input_files(data)
     if output is not None:

@@ -139,10 +139,9 @@ class IntervalModel(Stored):
         bands = lead_weights(shape[1], self.effects.shape[1] - len(self.terms))
         design = np.column_stack([bands[reach], *select(terms, self.terms)])
         widths = np.exp(np.einsum("sf,cf->sc", self.effects, design) + expected)
+        # Past the last calibrated lead, the width grows to that of the station's own scatter.
         beyond = 1 - 0.5 ** ((unseen - reach) / max(forecasts.steps_per_day / 4, 1))
-        widths = np.maximum(
-            widths, beyond * self.within_station
-        )  # No lead that far was calibrated.
+        widths = np.maximum(widths, beyond * self.within_station)
         silence = 1 - 0.5 ** (age[origin, station] / max(forecasts.steps_per_day, 2))
         unfamiliar = np.maximum(silence, np.broadcast_to(new, shape[2])[station])
         widths = np.hypot(

@@ -84,9 +84,8 @@ class Hindcasts:
             return None
         rng = np.random.default_rng(0)
         # The last days are sampled most closely, since a change shows there first.
-        edges = np.unique(last - (last - first) * np.linspace(0, 1, count + 1) ** 1.6 // 1).astype(
-            int
-        )
+        back = ((last - first) * np.linspace(0, 1, count + 1) ** 1.6).astype(int)
+        edges = np.unique(last - back)
         origins = np.r_[rng.integers(edges[:-1], edges[1:]), last]
         lead = np.arange(1, leads + 1)
         known = (origins[:, None] + lead <= last) & (lead <= history.steps_in(_FARTHEST))
