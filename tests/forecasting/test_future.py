@@ -180,3 +180,11 @@ def test_empty_rain_between_showers_is_dry(past):
         np.array([len(history.times) - 1]), 3, ["a"], ["rain"]
     )
     assert ahead.ravel().tolist() == [4, 0, 4]
+
+
+def test_future_values_without_a_number_are_refused():
+    data = airmend.generate(stations=1, days=10)
+    ahead = pd.DataFrame({"time": [data["time"].max() + pd.Timedelta("1h")], "sky": "clear"})
+    model = airmend.Forecaster("3h", "pm25", "persistence").fit(data)
+    with pytest.raises(airmend.InputError, match="no column of numbers"):
+        model.predict(data, ahead.assign(station=data["station"][0]))

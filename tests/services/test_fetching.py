@@ -296,3 +296,11 @@ def test_fill_says_what_fetching_would_add_if_anything(tmp_path):
             "would add"
             not in command("fill", tmp_path / "air.csv", *option.split(), "-o", "-").stderr
         )
+
+
+def test_a_stale_file_is_refused_beside_fetched_weather_too(open_meteo, spy):
+    data = air(shift=LATER).assign(traffic=lambda table: table["time"].dt.hour * 1.0)
+    open_meteo.serve(data, utc_offset=1)
+    model = Forecaster("6h", "pm25", spy, known="temp,traffic", fetch="weather").fit(data)
+    with pytest.raises(InputError, match="The future values run from"):
+        model.predict(data, data[["time", "station", "traffic"]].tail(24))

@@ -146,9 +146,11 @@ def with_fetched(
     names = [name for name in known if name in sources.variables]
     if not names:
         return future
+    origin, others = len(history.times) - 1, [name for name in known if name not in names]
+    if future and others:
+        future.require_fresh(history, leads)
     values = _coming(sources, history, leads, names, observed)
     if future:
-        origin, others = len(history.times) - 1, [name for name in known if name not in names]
         given = future.live(origin).after(np.array([origin]), leads, history.stations, others)
         names, values = [*names, *others], np.concatenate([values, given[0]], axis=2)
         if both := [name for name in future.variables if name in known and name not in others]:

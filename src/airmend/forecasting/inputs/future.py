@@ -62,6 +62,11 @@ class Future:
             for name in table.select_dtypes(["number", "bool"])
             if name not in _NOT_VALUES and not name.endswith(COMPANIONS)
         )
+        if not variables:
+            raise InputError(
+                "The future values have no column of numbers. Check the file, or leave out "
+                "--future."
+            )
         start, step = history.times[0], history.step
         if ORIGIN in table:
             table = table[table[ORIGIN].notna()]
