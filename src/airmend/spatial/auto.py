@@ -9,7 +9,7 @@ site's gaps, which is why the field does not jump when a station drops out.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -51,6 +51,10 @@ class AutoKriging(Stored):
     variograms: list[Variogram] = field(default_factory=list, init=False)
 
     skewed = True  # Its estimates lie nearer to the median than to the mean.
+
+    def __post_init__(self) -> None:
+        # A field that is no setting stays with the class, and a saved model must hold its own.
+        vars(self).update({each.name: getattr(self, each.name) for each in fields(self)})
 
     def fit(self, sites: Sites) -> None:
         """Fit a variogram to each time scale, and then the drift."""
