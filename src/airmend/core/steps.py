@@ -111,6 +111,8 @@ class Steps:
             return self.rows
         steps, ends = self.rows, np.r_[True, ~same, True]  # True before a series, and after it.
         for step in _CUSTOMARY[own.min() < _CUSTOMARY]:
+            if (intervals[wide] >= step).sum() < (_WHOLE if step < DAY else _WHOLE_DAILY):
+                continue
             spaced = wide.copy()
             spaced[wide] = (step > own[:-1][wide]) & ~(intervals[wide] % step).astype(bool)
             _, firsts, counts = find_runs(spaced[:, None])
