@@ -274,6 +274,22 @@ def test_a_wild_sensor_does_not_drown_the_others():
     )
 
 
+def test_a_fault_at_the_mast_does_not_move_a_wind_forecast_from_an_archive():
+    history = Grid.from_table(airmend.generate(stations=2, days=40, faults=False))
+    origins, faulty = np.array([len(history.times) - 1]), history.hide(history.values < -999)
+    faulty["ws"][-14 * 24 :] *= 3
+    for archived in (), ("ws",):
+        auto = AutoForecast(effort=0.05)
+        auto.fit(history, Task(("pm25",), 3, ("ws",), archived=archived))
+        sound, spoilt = (
+            auto._covariates(each, origins, lambda _: np.full((1, 3, 2, 1), 2.0))
+            .by_name["ws"]
+            .ahead
+            for each in (history, faulty)
+        )
+        assert np.allclose(sound, spoilt) == bool(archived)
+
+
 def test_years_that_the_model_keeps_need_not_be_worked_through_again(monkeypatch):
     history = Grid.from_table(airmend.generate(stations=1, days=800, step="3h", faults=False))
     history, last = history.select(["pm25"]), np.array([len(history.times) - 1])

@@ -85,7 +85,7 @@ class FittedModels(Stored):
             history.utc_offsets,
             any_present(history.select(task.targets).values, axis=0),
             CalibratedMethod.fit(
-                method, history, replace(task, known=(), first_origin=0, _supply=None)
+                method, history, replace(task, known=(), first_origin=0, archived=(), _supply=None)
             ),
             informed,
             required,

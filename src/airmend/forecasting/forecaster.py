@@ -282,6 +282,7 @@ class Forecaster(Estimator, Stored, Fetching):
             seed,
             country,
             max(archive.issued[0], 0) if archive else 0,
+            tuple(name for name in known if archive and name in archive.variables),
             supply,
         )
         past = with_past_of(future, history, known)

@@ -22,6 +22,7 @@ class Task(Stored):
         seed: For every random choice.
         country: Whose public holidays apply, if any.
         first_origin: The first step of the training history after which `ahead` has values.
+        archived: Those of `known` that `ahead` takes from your archive of past forecasts.
     """
 
     targets: tuple[str, ...]
@@ -30,6 +31,7 @@ class Task(Stored):
     seed: int = 0
     country: str | None = None
     first_origin: int = 0
+    archived: tuple[str, ...] = ()
     _supply: Callable[[Grid, Ints], Floats] | None = field(default=None, repr=False, compare=False)
 
     def ahead(self, history: Grid, origins: Ints) -> Floats:

@@ -6,7 +6,7 @@ All targets share this work.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,21 +20,27 @@ from airmend.forecasting.auto.constants import ForecastConstants
 from airmend.forecasting.auto.profile import half_lives
 from airmend.forecasting.auto.regions import Regions
 from airmend.forecasting.auto.surroundings import Surroundings
+from airmend.forecasting.auto.variation import OF_WIND, encoded
 from airmend.forecasting.method import Task
-from airmend.models.features import by_slot, decayed_mean, fallback, median_present, trailing_mean
-from airmend.models.weather import WIND
+from airmend.models.features import (
+    by_slot,
+    decayed_mean,
+    fallback,
+    mean_present,
+    median_present,
+    trailing_mean,
+)
 
 Supply = Callable[[slice], Floats]  # The known variables for some of the origins.
 
 _CHUNK_CELLS = 2_000_000
-_SHALLOWEST, _CALM = 100, 0.5  # In m and m/s. Even the stillest night mixes a little.
 _LEAST_VARIATION = 0.3  # In standard deviations. Stuck sensors must not make sound ones look wild.
 _ALL_OTHERS, _FEW_OTHERS = 8, 4  # With more other targets than the first, the second are used.
 _DRIVERS = {"temp": "temperature", "dew": "humidity", "rh": "humidity", "pres": "pressure"}
 _DRIVERS |= dict.fromkeys(["blh", "log blh", "ventilation"], "mixing height")
 _DRIVERS |= {"radiation": "sunshine"}
 _DRIVERS |= {"rain": "rain"} | dict.fromkeys(POLLUTANTS, "other pollutants")
-_DRIVERS |= dict.fromkeys(["ws", *WIND, *(f"{name} size" for name in WIND)], "wind")
+_DRIVERS |= dict.fromkeys(OF_WIND, "wind")
 
 
 class Covariate(NamedTuple):
@@ -42,35 +48,9 @@ class Covariate(NamedTuple):
 
     driver: str
     means: dict[str, Floats]  # Running means up to the origin, shaped (origin, region).
-    normal: Floats  # The recent mean itself, shaped (origin, region).
+    normal: Floats  # The mean that `ahead` is measured from, shaped (origin, region).
     past: Floats  # Shaped (time, region).
     ahead: Floats | None  # Shaped (origin, region, lead).
-
-
-def variations(
-    history: Grid, task: Task, constants: ForecastConstants
-) -> dict[str, tuple[float, float]]:
-    """The mean of each covariate that varies, and its spread about a station's recent mean.
-
-    For one that only archived forecasts hold, the spread is about the overall mean.
-    """
-    found: dict[str, tuple[float, float]] = {}
-    day = history.steps_in(DAY)
-    for name, values in _encoded(history.values, history.variables, constants).items():
-        present = np.isfinite(values).sum(axis=0) > 3 * day
-        if present.any():
-            anomaly = values - trailing_mean(values, 2 * constants.covariate_half_life * day)
-            spread = float(np.median(np.nanstd(anomaly[:, present], axis=0)))
-            mean = float(np.nanmean(values))
-            found |= {name: (mean, spread)} if spread > 1e-5 * abs(mean) else {}
-    if task.known:
-        sample = task.ahead(
-            history, np.linspace(task.first_origin, len(history.times) - 1, 100).astype(int)
-        )
-        for name, values in _encoded(sample, task.known, constants).items():
-            if name not in found and np.fmax.reduce(values, None) > np.fmin.reduce(values, None):
-                found[name] = float(np.nanmean(values)), float(np.nanstd(values))
-    return {name: each for name, each in found.items() if name != "blh"}  # Its logarithm serves.
 
 
 class Covariates:
@@ -82,6 +62,7 @@ class Covariates:
         regions: Regions,
         surroundings: Surroundings,
         variation: dict[str, tuple[float, float]],
+        usual_winds: dict[str, Floats],
         origins: Ints,
         task: Task,
         supply: Supply,
@@ -93,13 +74,16 @@ class Covariates:
         self.surroundings, self.targets, self.country = surroundings, task.targets, task.country
         centres, gains, pasts = {}, {}, {}
         known, limits = task.known, constants.covariate_limits
-        for name, values in _encoded(history.values, history.variables, constants).items():
+        for name, values in encoded(history.values, history.variables, constants).items():
             if name in variation:
                 centre = decayed_mean(values, constants.covariate_half_life * self.day)
                 anomaly = (values - centre) / variation[name][1]
                 gain = np.ones_like(anomaly) if name == "rain" else self._damping(anomaly)
                 pasts[name] = regions.mean((gain * anomaly).clip(*limits))
                 centres[name], gains[name] = centre[origins], gain[origins] / variation[name][1]
+                if (usual := usual_winds.get(name)) is not None:
+                    centres[name][:] = mean_present(usual, 0)  # For a station that is new.
+                    centres[name][:, : len(usual)], gains[name][:] = usual, 1 / variation[name][1]
         means = self._running_means(
             {name: pasts[name] for name in pasts if name in POLLUTANTS}, brief=True
         )
@@ -113,7 +97,7 @@ class Covariates:
         size = max(_CHUNK_CELLS // (leads * len(history.stations) * max(len(known), 1)), 1)
         for start in range(0, len(origins) if known else 0, size):
             some = slice(start, start + size)
-            for name, values in _encoded(supply(some)[:, :leads], known, constants).items():
+            for name, values in encoded(supply(some)[:, :leads], known, constants).items():
                 if name in centres:
                     centre = fallback(
                         centres[name][some], regions.around(centres[name][some]), variation[name][0]
@@ -212,19 +196,3 @@ def _mixed(ahead: Floats, weights: Floats) -> Floats:
 
 def _driver(name: str) -> str:
     return _DRIVERS.get(name, "chemical model" if name.endswith(MODEL_SUFFIX) else "other inputs")
-
-
-def _encoded(
-    values: Floats, variables: Sequence[str], constants: ForecastConstants
-) -> dict[str, Floats]:
-    """Each of the (..., variable) values in a form that a linear model can use, by name."""
-    columns = {name: values[..., at].astype(np.float32) for at, name in enumerate(variables)}
-    for name, column in columns.items():
-        if name.removesuffix(MODEL_SUFFIX) in POLLUTANTS:
-            columns[name] = np.sqrt(np.maximum(column, 0))
-    if "blh" in columns:  # Emissions are diluted through this depth, and carried off by the wind.
-        depth = np.maximum(columns["blh"], 0) + _SHALLOWEST
-        columns["log blh"] = np.log(depth)
-        if "ws" in columns:
-            columns["ventilation"] = np.log(depth * (np.maximum(columns["ws"], 0) + _CALM))
-    return constants.weather.encode(columns)

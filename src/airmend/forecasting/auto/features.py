@@ -288,12 +288,8 @@ class FeatureBuilder:
                 if wider is not None and span.startswith("until then"):
                     around = (wider @ values)[*at, cells.lead]
                     yield Feature(f"{name}: around {span}", covariate.driver, "ahead"), around
-                if span == "until then 10h" and name in _LOCAL and self.regions.count > 1:
-                    local = self._response(covariate)[
-                        covariates.origins[cells.origin], cells.station
-                    ]
-                    local *= values[*at, cells.lead]
-                    yield Feature(f"{name}: local effect", covariate.driver, "ahead"), local
+                if span == "until then 10h" and name in _LOCAL:
+                    yield from self._of_coming_weather(name, cells, values[*at, cells.lead])
         anomaly = self.profile.anomaly[covariates.origins[cells.origin], cells.station]
         for name, left, stock in box_model.clearing(covariates):
             yield Feature(f"left by {name}", "wind", "ahead"), left[*at, cells.lead]
@@ -301,6 +297,25 @@ class FeatureBuilder:
             yield Feature(f"stock under {name}", "wind", "ahead"), stock[*at, cells.lead]
         for name, driver, values in box_model.carried(covariates):
             yield Feature(name, driver, "ahead"), values[*at, cells.lead]
+
+    def _of_coming_weather(self, name: str, cells: ForecastCells, coming: Floats) -> Columns:
+        """How the effect of an element's `coming` mean depends on the place and on the hour."""
+        covariate, now = self.covariates.by_name[name], self.covariates.origins[cells.origin]
+        if self.regions.count > 1:
+            local = self._response(covariate)[now, cells.station] * coming
+            yield Feature(f"{name}: local effect", covariate.driver, "ahead"), local
+        slot = self.same_slot(now, cells.lead)
+        if name not in WIND:
+            cycle = self.profile.cycle[slot, cells.station] / self.profile.scale[now, cells.station]
+            yield Feature(f"{name}: by cycle", covariate.driver, "ahead"), coming * cycle
+        # The pollutant's own cycle already holds the effect of what is usual at the hour.
+        for hours in 3, 10:
+            lately = decayed_mean(fallback(covariate.past, 0.0), hours * self.day / 24)
+            usual = by_slot(decayed_mean, lately - trailing_mean(lately, self.day), self.day, 7)
+            yield (
+                Feature(f"{name}: usual until then {hours}h", covariate.driver, "ahead"),
+                usual[slot, self.regions.of[cells.station]],
+            )
 
     def _response(self, covariate: Covariate) -> Floats:
         """Each station's anomaly, regressed on a covariate's running mean over the last weeks.

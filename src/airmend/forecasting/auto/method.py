@@ -13,7 +13,7 @@ from airmend.core.errors import InputError
 from airmend.core.grid import Grid
 from airmend.core.options import DAY, HOUR
 from airmend.forecasting.auto.constants import ForecastConstants
-from airmend.forecasting.auto.covariates import Covariates, Supply, variations
+from airmend.forecasting.auto.covariates import Covariates, Supply
 from airmend.forecasting.auto.ensemble import Ensemble
 from airmend.forecasting.auto.features import (
     CYCLE,
@@ -26,6 +26,7 @@ from airmend.forecasting.auto.regions import Regions
 from airmend.forecasting.auto.sampling import Folds, training_cells, training_set, validation_cells
 from airmend.forecasting.auto.seasons import day_numbers
 from airmend.forecasting.auto.surroundings import Surroundings
+from airmend.forecasting.auto.variation import usual_winds, variations
 from airmend.forecasting.method import Task, times_after
 from airmend.models.features import any_present
 from airmend.models.stored import Stored
@@ -74,6 +75,7 @@ class AutoForecast(Stored):
         with one_blas_thread():
             self.regions_ = Regions.fit(history)
             self.variation_ = variations(history, task, self.constants_)
+            self.usual_winds_ = usual_winds(history, task, self.constants_)
             pool = self._training_origins(history, origins)
             covariates = self._covariates(
                 history, pool, lambda some: task.ahead(history, pool[some])
@@ -128,6 +130,7 @@ class AutoForecast(Stored):
             regions,
             Surroundings(places, self.regions_),
             self.variation_,
+            self.usual_winds_,
             origins,
             task,
             supply,
