@@ -14,7 +14,6 @@ from scipy.signal import lfilter
 
 END = pd.Timestamp("2024-10-31")  # The eve of Diwali's smoke.
 WEATHER = ["temp", "dew", "ws", "wd", "rain"]
-CITIES = [(28.6, 77.2), (19.1, 72.9)]
 
 
 class Case(NamedTuple):
@@ -22,6 +21,7 @@ class Case(NamedTuple):
     days: int
     stations: int
     options: dict
+    cities: tuple = ((28.6, 77.2), (19.1, 72.9))
 
 
 _AHEAD = {"variables": "pm25", "country": "IN", "settings": {"effort": 0.4}}
@@ -40,7 +40,7 @@ CASES = {
 
 
 def generated(case):
-    """Stations in two cities, with seasons, weather and gaps, until 40 days after `END`."""
+    """Stations in some cities, with seasons, weather and gaps, until 40 days after `END`."""
     rng = np.random.default_rng(1)
     day = pd.Timedelta(days=1)
     times = pd.date_range(END - case.days * day, END + 40 * day, freq=case.step)
@@ -52,11 +52,11 @@ def generated(case):
         kept = np.exp(-(days[1] - days[0]) / memory)
         return np.tanh(lfilter([np.sqrt(1 - kept**2)], [1, -kept], rng.normal(size=len(days))))
 
-    cities = [[wandering(memory) for memory in (1, 1, 2, 2, 1, 3)] for _ in CITIES]
+    cities = [[wandering(memory) for memory in (1, 1, 2, 2, 1, 3)] for _ in case.cities]
     tables = []
     for number in range(case.stations):
-        wind, turn, warmth, damp, storm, haze = cities[number % 2]
-        lat, lon = np.add(CITIES[number % 2], rng.normal(0, 0.05, 2))
+        wind, turn, warmth, damp, storm, haze = cities[number % len(cities)]
+        lat, lon = np.add(case.cities[number % len(cities)], rng.normal(0, 0.05, 2))
         level = 0.5 * season + 0.15 * cycle - 0.4 * wind + 0.2 * damp + 0.15 * turn
         level += 0.3 * haze - 0.15 * (times.day_of_week.to_numpy() == 6) - days / 8000
         pm25 = 45 * np.exp(level + 0.12 * wandering(0.3) + 0.05 * number)
@@ -102,7 +102,7 @@ def training_data(case):
 def results(name, model):
     """The tables that a kept model gives, by name. Its new data are ordinary air."""
     if name not in CASES:
-        return _on_small_network(name, model)
+        return on_small_network(name, model)
     case = CASES[name]
     table = generated(case)
     shown = 200 if case.step == "D" else 60 if name.startswith("forecast") else 20
@@ -120,7 +120,7 @@ def results(name, model):
     return found
 
 
-def _on_small_network(name, model):
+def on_small_network(name, model):
     data = small_network()
     if name.startswith("fill"):
         return {"filled": model.transform(data).loc[200:203]}

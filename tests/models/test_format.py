@@ -1,8 +1,12 @@
 """Models that were saved in a released format must still give what they gave."""
 
 import dataclasses
+import re
+import zipfile
 from pathlib import Path
 
+import format1_cases
+import format2_cases
 import numpy as np
 import pytest
 import sklearn
@@ -20,8 +24,9 @@ from airmend.imputation.uncertainty import Uncertainty
 from airmend.models import format1
 from airmend.models.stored import TAGS, Stored, tag_of
 
-FORMAT_1 = Path(__file__).with_name("format1")
-NAMES = sorted(path.stem for path in FORMAT_1.glob("*.airmend"))
+RELEASED = {1: format1_cases, 2: format2_cases}
+FOLDERS = {version: Path(__file__).with_name(f"format{version}") for version in RELEASED}
+KEPT = [(v, path.stem) for v, each in FOLDERS.items() for path in sorted(each.glob("*.airmend"))]
 # Files hold these words. The list may grow, but none may go or change.
 RELEASED_TAGS = """
 arima arima.order calibration climate fill.auto fill.auto.corrector fill.auto.global-var
@@ -34,21 +39,25 @@ forecast.climatology forecast.network forecast.persistence forecast.sarimax fore
 forecaster forecaster.calibrated forecaster.copula forecaster.fitted forecaster.intervals
 forecaster.task network network.layout network.recipe network.scaler network.similarity sarimax
 transform trees weather-encoding
+estimate.auto estimate.idw estimate.kriging estimate.nearest filler.training-range forecaster.record
+interpolator interpolator.error-scale interpolator.field interpolator.intervals
+interpolator.site-effects interpolator.term variogram
 """
 
 
-def kept(name):
+def kept(name, version=1):
     task, _, method = name.partition("-")
-    if name not in CASES and not {"fill": FILLERS, "forecast": FORECASTERS}[task].installed(method):
+    methods = FILLERS if task == "fill" else FORECASTERS
+    if name not in RELEASED[version].CASES and not methods.installed(method):
         pytest.skip("the method's extra is not installed")
-    return airmend.load(FORMAT_1 / f"{name}.airmend")
+    return airmend.load(FOLDERS[version] / f"{name}.airmend")
 
 
-def assert_as_released(name, model):
-    found = figures(results(name, model))
-    with np.load(FORMAT_1 / "expected" / f"{name}.npz") as expected:
+def assert_as_released(name, model, version=1):
+    found = figures(RELEASED[version].results(name, model))
+    with np.load(FOLDERS[version] / "expected" / f"{name}.npz") as expected:
         for column, values in expected.items():
-            if len(values) == 18 and getattr(model, "known_", None):
+            if version == 1 and len(values) == 18 and getattr(model, "known_", None):
                 # Its future ends halfway. Release 0.1.0 gave the later leads the plain forecast.
                 values, found[column] = (
                     each.reshape(3, 6)[:, :3] for each in (values, found[column])
@@ -76,17 +85,17 @@ def attributes(model):
     }
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_model_in_format_1_gives_the_same_tables_even_if_saved_again(name, tmp_path):
-    assert_as_released(name, kept(name))
-    kept(name).save(tmp_path / "again")
-    assert_as_released(name, airmend.load(tmp_path / "again"))
+@pytest.mark.parametrize(("version", "name"), KEPT)
+def test_a_released_model_gives_the_same_tables_even_if_saved_again(version, name, tmp_path):
+    assert_as_released(name, kept(name, version), version)
+    kept(name, version).save(tmp_path / "again")
+    assert_as_released(name, airmend.load(tmp_path / "again"), version)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_no_default_of_a_class_stands_in_for_an_attribute_that_the_migration_lacks(name):
-    """It would change old models when it is retuned. Add the value to `classes.toml`."""
-    for each in filter(dataclasses.is_dataclass, stored_objects(kept(name))):
+@pytest.mark.parametrize(("version", "name"), KEPT)
+def test_no_default_of_a_class_stands_in_for_an_attribute_that_a_model_lacks(version, name):
+    """It would change old models when it is retuned. Migrate them instead."""
+    for each in filter(dataclasses.is_dataclass, stored_objects(kept(name, version))):
         fields = {field.name for field in dataclasses.fields(each)}
         assert {name for name in fields if not name.startswith("_")} <= vars(each).keys()
 
@@ -97,6 +106,20 @@ def test_a_migrated_model_has_the_attributes_of_a_new_one(name):
     new = attributes(sklearn.clone(old).fit(training_data(CASES[name])))
     # A new forecaster without known values has no trees. The filler's show that they migrate.
     assert {each for each in attributes(old) if each in new or each[0] != "trees"} == new
+
+
+@pytest.mark.parametrize("name", ["forecast-archive", "fill-daily", "estimate-auto"])
+def test_a_model_in_format_2_has_the_attributes_of_a_new_one(name):
+    """Other attributes make a new format. See "The model file" in docs/architecture.md."""
+    assert attributes(kept(name, 2)) == attributes(format2_cases.fitted(name))
+
+
+def test_every_released_class_that_needs_no_download_is_in_a_model_of_format_2():
+    held = set()
+    for path in FOLDERS[2].glob("*.airmend"):
+        with zipfile.ZipFile(path) as archive:
+            held.update(re.findall(r'"object": \["(.+?)"', archive.read("model.json").decode()))
+    assert set(RELEASED_TAGS.split()) - held == {"forecast.best", "forecast.chronos"}
 
 
 def test_tags_are_kept_and_every_migration_leads_to_one():
@@ -134,6 +157,8 @@ def test_saved_models_ignore_features_that_are_added_later(monkeypatch):
     changed(monkeypatch, Uncertainty, "_covariates", with_one_more)
     for name in "forecast-hourly-years", "fill-hourly-regions":
         assert_as_released(name, kept(name))
+    for name in "forecast-archive", "fill-regions":
+        assert_as_released(name, kept(name, 2), 2)
 
 
 @pytest.mark.parametrize("name", ["forecast-gru", "fill-bilstm", "fill-lstm"])

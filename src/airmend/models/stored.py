@@ -86,8 +86,8 @@ class Stored:
 
     Every attribute is kept by name, except caches whose names begin with an underscore. Attributes
     may be None, numbers, text, times, durations, numeric arrays, DataFrames, other `Stored`
-    objects, and lists, tuples and dicts of those. A new or renamed attribute needs an entry in the
-    class's row of `format1/classes.toml`.
+    objects, and lists, tuples and dicts of those. A new or renamed attribute makes a new format,
+    and every released one then needs a migration: see "The model file" in docs/architecture.md.
     """
 
 
