@@ -20,6 +20,7 @@ from airmend.imputation.masking import artificial_gaps, gap_lengths
 from airmend.imputation.method import Estimate, FillMethod, grid_for
 from airmend.imputation.uncertainty import CellDistribution, CellEstimates
 from airmend.imputation.wander import Wander
+from airmend.parallel.tasks import run_tasks
 
 _SHARE = 0.1  # Of the readings, hidden in one round.
 _ENOUGH, _PLENTY = 2_500, 25_000  # Tested cells for each variable.
@@ -52,17 +53,13 @@ def estimate_cells(
             f"(time, station, target), here {wanted.shape}."
         )
     done = wanted & np.isfinite(value)
-    return done, [
-        CellEstimates.of(
-            grid,
-            layer,
-            done[:, :, layer],
-            value[:, :, layer],
-            None if spread is None else spread[:, :, layer],
-            ranges[layer].high,
-        )
-        for layer in range(wanted.shape[2])
-    ]
+
+    def gather(layer: int) -> CellEstimates:
+        own = None if spread is None else spread[:, :, layer]
+        high = ranges[layer].high
+        return CellEstimates.of(grid, layer, done[:, :, layer], value[:, :, layer], own, high)
+
+    return done, list(run_tasks(gather, range(wanted.shape[2]), "local", most_jobs=2))
 
 
 def validate(

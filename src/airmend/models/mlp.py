@@ -68,4 +68,5 @@ class Mlp(Stored):
             np.matmul(activations[depth].T, gradient, out=gradients[depth][:-1])
             gradient.sum(axis=0, out=gradients[depth][-1])
             if depth:
-                gradient = np.dot(gradient, self.layers[depth][:-1].T) * (activations[depth] > 0)
+                gradient = np.dot(gradient, self.layers[depth][:-1].T)
+                gradient *= activations[depth] > 0

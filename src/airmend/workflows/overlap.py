@@ -10,6 +10,7 @@ import joblib
 from joblib.parallel import get_active_backend
 
 from airmend.core.messages import Message, heard_by, progress, tell, tracked_by
+from airmend.parallel.tasks import MOST_JOBS
 
 First = TypeVar("First")
 Second = TypeVar("Second")
@@ -25,6 +26,7 @@ def overlapped(
 ) -> tuple[First, Second]:
     """Call `first` here, and `second` on another thread. A progress bar with `label` waits for it.
 
+    `first` gets only half the cores, so that `second`, the longer, never waits for one.
     Notes and errors come as if they had been called in turn. If `first` fails or is interrupted,
     nothing waits for `second`, whose result is dropped.
     """
@@ -36,7 +38,8 @@ def overlapped(
     quiet = warnings.catch_warnings(action="ignore", category=RuntimeWarning)
     with quiet, ThreadPool(1) as pool:
         pending = pool.apply_async(unseen.run, [second])
-        done = first()
+        with joblib.parallel_config(n_jobs=max(min(joblib.cpu_count() // 2, MOST_JOBS), 1)):
+            done = first()
         for waiting in progress([pending], label):
             waiting.wait()
     for message in messages:

@@ -41,8 +41,9 @@ class MixtureNetwork(Mlp):
         epochs = -(-steps * _BATCH // len(target))
         order = np.concatenate([rng.permutation(len(target)) for _ in range(epochs)])
         for step, rows in enumerate(order[: steps * _BATCH].reshape(steps, -1), start=1):
-            activations = self.forward(features[rows])
-            gradient = _gradient(activations[-1], candidates[rows], target[rows], weight[rows])
+            activations = self.forward(features.take(rows, axis=0))
+            batch = (each.take(rows, axis=0) for each in (candidates, target, weight))
+            gradient = _gradient(activations[-1], *batch)
             self.backward(activations, gradient, adam.gradients)
             adam.step(_RATE * min(step / _WARM_UP, 1 - step / (steps + 1)))
         return self

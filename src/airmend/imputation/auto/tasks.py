@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -16,6 +17,9 @@ from airmend.imputation.auto.neighbourhood import Neighbourhood
 from airmend.imputation.auto.partition import StationGroup
 from airmend.imputation.gaps import thin_series
 from airmend.imputation.masking import artificial_gaps
+from airmend.parallel.tasks import run_tasks
+
+Result = TypeVar("Result")
 
 _CHUNK = 20_000  # Rows corrected at once.
 
@@ -51,37 +55,49 @@ class NeighbourhoodData:
         wanted = (hidden[:, :, :targets] & ~thin_series(shown.values[:, :, :targets]))[:, :core]
         model = self.model.refitted_without(shown, rng)
         masked = replace(self, model=model, grid=shown, wanted=wanted)
-        return {
-            name: (rows.packed(), model.transforms[name].apply(grid[name][:, :core][cells]))
-            for name, cells, rows in masked._describe(rng, {}, outages)
-        }
+
+        def with_truth(name: str, cells: Mask, rows: FillRows) -> tuple[FillRows, Floats]:
+            return rows.packed(), model.transforms[name].apply(grid[name][:, :core][cells])
+
+        return masked._by_target(with_truth, rng, {}, outages)
 
     def estimate(self, rng: Generator, correctors: dict[str, Corrector]) -> Floats:
         """The wanted cells' estimates and spreads, as two arrays like `wanted`."""
-        result = np.full((2, *self.wanted.shape), np.nan, np.float32)
-        for name, cells, rows in self._describe(rng, correctors):
-            value, spread = rows.base, rows.spread
+
+        def corrected(name: str, cells: Mask, rows: FillRows) -> tuple[Floats, Floats]:
+            value, spread, transform = rows.base, rows.spread, self.model.transforms[name]
             if name in correctors:
                 value, spread = np.hstack([*map(correctors[name].predict, rows.split(_CHUNK))])
-            transform, layer = self.model.transforms[name], self.grid.variables.index(name)
-            spread = spread * transform.slope(value)
-            result[..., layer][:, cells] = transform.undo(value), spread
+            return transform.undo(value), spread * transform.slope(value)
+
+        result = np.full((2, *self.wanted.shape), np.nan, np.float32)
+        for name, found in self._by_target(corrected, rng, correctors).items():
+            layer = self.grid.variables.index(name)
+            result[..., layer][:, self.wanted[..., layer]] = found
         return result
 
-    def _describe(
-        self, rng: Generator, correctors: dict[str, Corrector], outages: bool = False
-    ) -> Iterator[tuple[str, Mask, FillRows]]:
-        """Each target's wanted cells, and the features that its corrector takes, or else all."""
+    def _by_target(
+        self,
+        use: Callable[[str, Mask, FillRows], Result],
+        rng: Generator,
+        correctors: dict[str, Corrector],
+        outages: bool = False,
+    ) -> dict[str, Result]:
+        """Smooth, and `use` each target's wanted cells with its corrector's features, or all."""
         if not self.wanted.any():
-            return
+            return {}
         model, grid = self.model, self.grid
-        weather = model.weather.columns(grid)
-        for name, smoothed in model.smooth(grid, weather, rng):
-            cells = self.wanted[:, :, grid.variables.index(name)]
-            if cells.any():
-                names = FeatureNames(*correctors[name].names) if name in correctors else None
-                rows = describe_cells(grid, cells, name, model, smoothed, weather, names, outages)
-                yield name, cells, rows
+        weather, wanted = model.weather.columns(grid), np.moveaxis(self.wanted, 2, 0)
+        cells = dict(zip(grid.variables, wanted, strict=False))
+        smoothed = {n: each for n, each in model.smooth(grid, weather, rng) if cells[n].any()}
+
+        def describe(name: str) -> Result:
+            names = FeatureNames(*correctors[name].names) if name in correctors else None
+            own = cells[name]
+            rows = describe_cells(grid, own, name, model, smoothed[name], weather, names, outages)
+            return use(name, own, rows)
+
+        return dict(zip(smoothed, run_tasks(describe, smoothed, "local", most_jobs=2), strict=True))
 
 
 def take_stations(grid: Grid, positions: Ints) -> Grid:
