@@ -109,9 +109,10 @@ class Steps:
         wide = same & (intervals > own[:-1])
         if not (wide[1:] & wide[:-1]).any():
             return self.rows
+        in_a_row = find_runs(wide[:, None])[2].max()
         steps, ends = self.rows, np.r_[True, ~same, True]  # True before a series, and after it.
         for step in _CUSTOMARY[own.min() < _CUSTOMARY]:
-            if (intervals[wide] >= step).sum() < (_WHOLE if step < DAY else _WHOLE_DAILY):
+            if in_a_row < (_WHOLE if step < DAY else _WHOLE_DAILY):
                 continue
             spaced = wide.copy()
             spaced[wide] = (step > own[:-1][wide]) & ~(intervals[wide] % step).astype(bool)
