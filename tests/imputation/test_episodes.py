@@ -69,7 +69,22 @@ def test_a_station_that_is_out_through_smoke_follows_its_neighbours(step, during
     assert any("beyond the training record" in text and "S0, S1" in text for text in notes)
 
 
-def test_so_does_a_model_that_was_saved_in_ordinary_air(saved):
+@pytest.mark.parametrize(("stations", "most_error", "widest"), [(2, 0.2, 1.5), (3, 0.12, 0.7)])
+def test_one_or_two_neighbours_are_enough_in_smoke(stations, most_error, widest):
+    """One neighbour cannot show whether the usual offset between the two holds in the smoke."""
+    found = []
+    for seed in range(4):
+        truth = with_smoke(city(stations=stations, seed=seed), np.s_[900:1020])
+        filled = airmend.fill(as_table(without(truth, np.s_[900:1020, 0])), **QUICK)
+        width = (filled["pm25_hi"] - filled["pm25_lo"]) / truth.T.ravel()
+        found.append([*scores(filled, truth), width[filled["pm25_flag"] == "filled"].mean()])
+    error, cover, width = np.mean(found, axis=0)
+    assert error < most_error
+    assert cover > 0.9
+    assert width < widest
+
+
+def test_a_model_that_was_saved_in_ordinary_air_follows_smoke(saved):
     truth = with_smoke(city(), np.s_[1380:])[1300:]
     error, cover = scores(saved.transform(as_table(without(truth, np.s_[70:, :2]))), truth)
     assert error < 0.11

@@ -29,8 +29,10 @@ from airmend.models.stored import Stored
 _SHARPNESS = (0, 2, 8)  # Of the averages of the neighbours that are tried.
 _FAR_OFF = 3  # Times the usual error.
 _CHOOSINESS = 8  # The power of its error by which an average's weight falls.
-# The error of those averages until the neighbours show it, and its growth with the excess.
-_USUAL_ERROR, _UNSEEN_ERROR = 0.15, 0.2
+# The error of those averages until the neighbours show it. For intervals it grows with the excess,
+# up to a limit.
+_USUAL_ERROR, _UNSEEN_ERROR, _MOST_ASSUMED = 0.15, 0.2, 0.25
+_PAIR_ALLOWANCE = 0.2  # Added to an error that only two neighbours show, since it is itself unsure.
 # In such errors, where a method begins to be overruled, and where it wholly is.
 _STRAY = (2.0, 3.5)
 _SUSPICION = (0.6, 0.8)  # What straying counts for at the edge of the record, and with the excess.
@@ -118,7 +120,8 @@ class SecondOpinion(NamedTuple):
         if not rows.any():
             return self
 
-        excess, assumed = excess[rows], _USUAL_ERROR + _UNSEEN_ERROR * excess[rows]
+        excess = excess[rows]
+        assumed = np.minimum(_USUAL_ERROR + _UNSEEN_ERROR * excess, _MOST_ASSUMED)
         value, errors, foreign = _from_neighbours(logs[rows], neighbours, assumed, memory)
         alone = np.isnan(value)
         value = np.where(alone, line[rows], value)
@@ -200,10 +203,10 @@ def _from_neighbours(
     value = sum(weights[kind] * averages[kind] for kind in averages) / sum(weights.values())
     foreign = scores[True, _SHARPNESS[1]] / scores[False, _SHARPNESS[0]]
     size, misses = np.exp(value), logs - value
-    errors = [
-        _error(each, size, assumed, memory / 2)
-        for each in (_typical(np.abs(misses), neighbours, 1), neighbours.average(np.abs(misses), 1))
-    ]
+    typical = _error(_typical(np.abs(misses), neighbours, 1), size, _USUAL_ERROR, memory / 2)
+    mean = _error(neighbours.average(np.abs(misses), 1), size, assumed, memory / 2)
+    shown_by = np.isfinite(misses) @ np.isfinite(neighbours.distances).astype(np.float32)
+    mean *= 1 + _PAIR_ALLOWANCE * (shown_by > 1) / np.maximum(shown_by - 1, 1)
 
     # The station's own offset at each edge of its gap fades, and a rising episode dilutes it.
     offsets, links, steps = [], [], np.arange(len(logs))[:, None]
@@ -218,7 +221,7 @@ def _from_neighbours(
     own = np.maximum(np.abs(first) * behind**0.25, np.abs(last) * ahead**0.25)
     return (
         value,
-        np.maximum(errors, own / 2) * np.sqrt((1 - behind**2) * (1 - ahead**2) / shared),
+        np.maximum([typical, mean], own / 2) * np.sqrt((1 - behind**2) * (1 - ahead**2) / shared),
         foreign,
     )
 
