@@ -11,6 +11,7 @@ from airmend.core.grid import Grid
 from airmend.forecasting.method import Task
 from airmend.forecasting.methods import METHODS
 from airmend.forecasting.methods.best import blend, learn_shares
+from airmend.forecasting.methods.chronos import Chronos
 
 needs_extra = pytest.mark.skipif(not METHODS.installed("chronos"), reason="no chronos extra")
 
@@ -81,6 +82,23 @@ def test_a_saved_model_gives_the_same_ordered_forecast(method, tiny, data, tmp_p
     bounds = table[["pm25_lo", "pm25", "pm25_hi"]].to_numpy()
     assert bounds.shape == (18, 3)
     assert (np.diff(bounds, prepend=0) >= 0).all()
+
+
+@needs_extra
+@pytest.mark.parametrize("horizon", ["1h", "24h"])
+def test_a_saved_blend_runs_chronos_once_for_a_forecast(horizon, tiny, monkeypatch):
+    table = airmend.generate(stations=1, days=30, seed=1, faults=False)[["time", "station", "pm25"]]
+    model = airmend.Forecaster(horizon, "pm25", "best", settings={"model": tiny, "origins": 10})
+    model.fit(table.head(16 * 24))
+    ends, quantiles = [], Chronos._quantiles
+
+    def counted(self, past, ahead):
+        ends.append(past.times[-1])
+        return quantiles(self, past, ahead)
+
+    monkeypatch.setattr(Chronos, "_quantiles", counted)
+    model.predict(table)
+    assert ends == [table["time"].max()]
 
 
 @needs_extra

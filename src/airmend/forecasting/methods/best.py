@@ -56,13 +56,14 @@ class Best(Chronos):
         return Prediction(blended)
 
     def predict(self, history: Grid, origins: Ints, ahead: Floats) -> Prediction:
-        return self.predict_some(history, origins, ahead, np.ones(ahead.shape[:3], bool))
+        own = self.auto_.predict(history, origins, ahead)
+        return Prediction(blend(own, self._forecast(history, origins, ahead).median, self.shares_))
 
     def predict_some(self, history: Grid, origins: Ints, ahead: Floats, wanted: Mask) -> Prediction:
-        """Unless every cell is `wanted`, Chronos-2 runs only from the last origin."""
+        """The earlier origins only show recent errors, so Chronos-2 runs from the last alone."""
         own = self.auto_.predict_some(history, origins, ahead, wanted)
-        pretrained, whole = np.full_like(own, np.nan), wanted.all() | (origins == origins[-1])
-        pretrained[whole] = self._forecast(history, origins[whole], ahead[whole]).median
+        pretrained = np.full_like(own, np.nan)
+        pretrained[-1:] = self._forecast(history, origins[-1:], ahead[-1:]).median
         return Prediction(blend(own, pretrained, self.shares_))
 
 
