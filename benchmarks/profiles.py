@@ -22,7 +22,7 @@ class Profile:
 
 
 PROFILES = {
-    # Fits in about half an hour on two cores: each case runs on its `default` inputs only.
+    # Fits in about twenty minutes on two cores: each case runs on its `default` inputs only.
     "default": Profile(365, origins=36, saits_epochs=40, settings={"chronos": {"origins": 10}}),
     # Every case on every input that it takes, with nothing cut short. Takes hours.
     "full": Profile(365, origins=120, saits_epochs=300),
